@@ -1,0 +1,61 @@
+//! From the bytes of a file to text.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use encoding_rs::{Encoding, UTF_8};
+use regex::{Captures, Regex};
+
+use crate::{Error, Result};
+
+/// Reads UTF-8, or UTF-16 with its byte-order mark. Stray invalid bytes become U+FFFD. The mark
+/// stays, so that offsets into the text of a UTF-8 file are offsets into the file.
+///
+/// Documents, images and other binary data are [`Error::NotText`].
+pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
+    let (text, malformed) = encoding.decode_without_bom_handling(bytes);
+    let suspect = malformed || text.contains('\0');
+    // Signatures as short as "BM" also begin sentences, so only PDF's is trusted on clean text.
+    let format = infer::get(bytes).filter(|format| {
+        format.matcher_type() != infer::MatcherType::Text && encoding == UTF_8 && suspect
+            || bytes.starts_with(b"%PDF-")
+    });
+    if let Some(format) = format {
+        return Err(Error::NotText(format!("a .{} file", format.extension())));
+    }
+    if malformed && text.matches('\u{fffd}').count() > 8.max(text.chars().count() / 5) {
+        return Err(Error::NotText("binary data, or a legacy encoding".into()));
+    }
+    Ok(text)
+}
+
+/// Reads `reader` to its end, or refuses it as soon as it passes `max_bytes`.
+pub fn read_limited(reader: impl Read, name: &Path, max_bytes: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(Error::io(name))?;
+    if bytes.len() > max_bytes { Err(Error::TooLarge(max_bytes)) } else { Ok(bytes) }
+}
+
+/// A whole text file, without its byte-order mark.
+pub(crate) fn read_text_file(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(Error::io(path))?;
+    Ok(decode_text(&bytes)?.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Drops a byte-order mark and turns lone surrogate escapes, which serde_json refuses, into U+FFFD.
+pub fn repair_json(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pair = r"\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}";
+        Regex::new(&format!(r"\\\\|{pair}|(\\u[dD][89a-fA-F][[:xdigit:]]{{2}})")).expect("valid")
+    });
+    let json = json.trim_start_matches('\u{feff}');
+    if !json.contains("\\ud") && !json.contains("\\uD") {
+        return json.into();
+    }
+    ESCAPE.replace_all(json, |escape: &Captures| {
+        if escape.get(1).is_some() { r"\ufffd".to_owned() } else { escape[0].to_owned() }
+    })
+}

@@ -1,0 +1,145 @@
+//! The files of a sentence-transformer: the embedded default, or a folder as the hub lays it out.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::calibration::Levels;
+use crate::setup::hex;
+use crate::{Error, Hook, Result};
+
+const DEFAULT_TOKEN_LIMIT: usize = 128;
+
+pub(super) enum Graph {
+    Embedded(&'static [u8]),
+    File(PathBuf),
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(super) enum Pooling {
+    Mean,
+    First,
+    Last,
+    Max,
+}
+
+/// `promptsieve.json`, which the recipe writes beside a model with a trained head.
+#[derive(Deserialize)]
+pub(super) struct Trained {
+    /// Of the model that this was measured on.
+    pub fingerprint: String,
+    /// How much the cosines count beside the head's logit.
+    pub cosine_weight: f32,
+    pub levels: BTreeMap<Hook, Levels>,
+    /// A segment with a lower screen value is not embedded. Hooks that are left out have no screen.
+    pub screen: BTreeMap<Hook, f32>,
+}
+
+pub(super) struct Model {
+    pub graph: Graph,
+    pub tokenizer: Cow<'static, [u8]>,
+    pub pooling: Pooling,
+    pub token_limit: usize,
+    pub fingerprint: String,
+    pub trained: Option<Trained>,
+    pub screen: Cow<'static, [u8]>,
+}
+
+impl Model {
+    pub fn embedded() -> Self {
+        let trained = include_bytes!("../../models/sieve/promptsieve.json");
+        let trained: Trained = serde_json::from_slice(trained).expect("the default model is tested");
+        Self {
+            graph: Graph::Embedded(include_bytes!("../../models/sieve/onnx/model.onnx")),
+            tokenizer: include_bytes!("../../models/sieve/tokenizer.json").into(),
+            pooling: Pooling::Mean,
+            token_limit: DEFAULT_TOKEN_LIMIT,
+            fingerprint: trained.fingerprint.clone(),
+            trained: Some(trained),
+            screen: include_bytes!("../../models/sieve/screen.bin").into(),
+        }
+    }
+
+    pub fn from_dir(dir: &Path) -> Result<Self> {
+        let missing = |what: &str| {
+            Error::Model(format!(
+                "{} has no {what}; give a sentence-transformer folder with tokenizer.json and \
+                 onnx/model.onnx, or leave the model out to use the built-in one",
+                dir.display()
+            ))
+        };
+        let read = |path: &Path| std::fs::read(path).map_err(Error::io(path));
+        let names = ["onnx/model.onnx", "model.onnx", "onnx/model_quantized.onnx"];
+        let graph = names.iter().map(|name| dir.join(name)).find(|path| path.is_file());
+        let graph = graph.ok_or_else(|| missing("ONNX file"))?;
+        let tokenizer = read(&dir.join("tokenizer.json")).map_err(|_| missing("tokenizer.json"))?;
+        let digest = Sha256::new().chain_update(read(&graph)?).chain_update(&tokenizer).finalize();
+        let fingerprint = hex(&digest[..8]);
+
+        let trained: Option<Trained> = read_json(dir, "promptsieve.json")?;
+        let fits =
+            |trained: &Trained| trained.fingerprint == fingerprint && trained.levels.len() == Hook::ALL.len();
+        if trained.as_ref().is_some_and(|trained| !fits(trained)) {
+            return Err(Error::Model(format!(
+                "the model in {} is damaged, or not the one that its promptsieve.json describes; \
+                 copy the folder again",
+                dir.display()
+            )));
+        }
+        let has_screen = trained.as_ref().is_some_and(|trained| !trained.screen.is_empty());
+        Ok(Self {
+            graph: Graph::File(graph),
+            tokenizer: tokenizer.into(),
+            pooling: pooling(dir)?,
+            token_limit: token_limit(dir)?,
+            fingerprint,
+            trained,
+            screen: if has_screen { read(&dir.join("screen.bin"))? } else { Vec::new() }.into(),
+        })
+    }
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(dir: &Path, name: &str) -> Result<Option<T>> {
+    let path = dir.join(name);
+    if !path.exists() {
+        return Ok(None);
+    }
+    serde_json::from_str(&crate::input::read_text_file(&path)?)
+        .map_err(|error| Error::Model(format!("{}: {error}", path.display())))
+}
+
+fn pooling(dir: &Path) -> Result<Pooling> {
+    let Some(config) = read_json::<BTreeMap<String, Value>>(dir, "1_Pooling/config.json")? else {
+        return Ok(Pooling::Mean);
+    };
+    let chosen = config.iter().filter_map(|(key, value)| match key.strip_prefix("pooling_mode")? {
+        "" => value.as_str(),
+        mode => (*value == true).then(|| &mode[1..]),
+    });
+    match chosen.collect::<Vec<_>>()[..] {
+        ["mean" | "mean_tokens" | "mean_sqrt_len_tokens"] => Ok(Pooling::Mean),
+        ["cls" | "cls_token"] => Ok(Pooling::First),
+        ["lasttoken"] => Ok(Pooling::Last),
+        ["max" | "max_tokens"] => Ok(Pooling::Max),
+        ref other => Err(Error::Model(format!(
+            "pooling {other:?} is not supported; use a model with mean, cls, max or last-token pooling"
+        ))),
+    }
+}
+
+fn token_limit(dir: &Path) -> Result<usize> {
+    let mut limits = Vec::new();
+    for (file, key) in [
+        ("sentence_bert_config.json", "max_seq_length"),
+        ("tokenizer_config.json", "model_max_length"),
+        ("config.json", "max_position_embeddings"),
+    ] {
+        limits.extend(read_json::<Value>(dir, file)?.and_then(|config| config[key].as_u64()));
+    }
+    // No segment needs more, and attention's cost grows with the square.
+    Ok(limits.into_iter().min().map_or(DEFAULT_TOKEN_LIMIT, |limit| limit.clamp(8, 256) as usize))
+}

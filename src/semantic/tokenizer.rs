@@ -1,0 +1,69 @@
+//! From text to token ids, with nothing cut off.
+
+use tokenizers::{EncodeOptions, Tokenizer as Inner};
+
+use crate::{Error, Result};
+
+pub(super) struct Tokenizer {
+    inner: Inner,
+    options: EncodeOptions,
+    prefix: Vec<u32>,
+    suffix: Vec<u32>,
+    unknown: Option<u32>,
+    /// How many of a text's tokens fit into one sequence.
+    room: usize,
+}
+
+impl Tokenizer {
+    pub fn new(json: &[u8], token_limit: usize) -> Result<Self> {
+        let inner = tokenizers::from_bytes(json).map_err(unusable)?;
+        // A literal "[SEP]" in scanned text must stay text.
+        let options = EncodeOptions::no_specials()
+            .with_encode_special_tokens(true)
+            .without_padding()
+            .without_truncation();
+        let bare = encode(&inner, "a", &options)?;
+        let framed = encode(&inner, "a", &options.clone().with_add_special_tokens(true))?;
+        let start = framed.iter().position(|id| Some(id) == bare.first()).unwrap_or(0);
+        let prefix = framed[..start].to_vec();
+        let suffix = framed.get(start + bare.len()..).unwrap_or_default().to_vec();
+        let unknown = ["<unk>", "[UNK]"].iter().find_map(|token| inner.token_to_id(token));
+        let room = token_limit.saturating_sub(prefix.len() + suffix.len()).max(4);
+        Ok(Self { inner, options, prefix, suffix, unknown, room })
+    }
+
+    pub fn ids(&self, text: &str) -> Result<Vec<u32>> {
+        encode(&self.inner, text, &self.options)
+    }
+
+    /// The model's inputs for a text: one, or overlapping ones if the text is past the token limit.
+    pub fn sequences<'a>(&'a self, ids: &'a [u32]) -> impl Iterator<Item = Vec<u32>> + 'a {
+        let stride = self.room * 2 / 3;
+        let last = ids.len().saturating_sub(self.room);
+        (0..last).step_by(stride).chain([last]).map(|start| {
+            let window = &ids[start..ids.len().min(start + self.room)];
+            [&self.prefix[..], window, &self.suffix].concat()
+        })
+    }
+
+    /// Whether most of the letters of `text` were lost to the unknown token.
+    pub fn is_unreadable(&self, text: &str, ids: &[u32]) -> bool {
+        if !self.unknown.is_some_and(|unknown| ids.contains(&unknown)) {
+            return false;
+        }
+        let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();
+        let known = ids.iter().filter(|id| Some(**id) != self.unknown);
+        let read: usize = known.filter_map(|id| self.inner.id_to_token(*id)).map(|t| letters(&t)).sum();
+        read * 2 < letters(text)
+    }
+}
+
+fn encode(tokenizer: &Inner, text: &str, options: &EncodeOptions) -> Result<Vec<u32>> {
+    let mut tokens = Vec::with_capacity(text.len() / 3);
+    tokenizer.encode_into(text, options, &mut tokens).map_err(unusable)?;
+    Ok(tokens.into_iter().map(|token| token.id()).collect())
+}
+
+fn unusable(why: tokenizers::Error) -> Error {
+    Error::Model(format!("its tokenizer.json is damaged or not supported ({why})"))
+}
