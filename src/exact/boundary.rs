@@ -3,16 +3,12 @@
 use crate::text::{is_mark, is_written_without_spaces};
 
 fn neighbours(text: &str, at: usize) -> Option<(char, char)> {
-    text[..at]
-        .chars()
-        .next_back()
-        .zip(text[at..].chars().next())
+    text[..at].chars().next_back().zip(text[at..].chars().next())
 }
 
 /// Whether `at` lies outside any word. Without spaces to go by, any letter may start one.
 pub fn is_word_edge(text: &str, at: usize) -> bool {
-    let joins =
-        |c: char| (c.is_alphanumeric() || c == '_' || is_mark(c)) && !is_written_without_spaces(c);
+    let joins = |c: char| (c.is_alphanumeric() || c == '_' || is_mark(c)) && !is_written_without_spaces(c);
     neighbours(text, at).is_none_or(|(before, after)| !(joins(before) && joins(after)))
 }
 

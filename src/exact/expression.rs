@@ -6,11 +6,7 @@ use super::Phrase;
 use crate::text::normalize;
 
 pub fn compile(phrase: &Phrase) -> Result<Regex, String> {
-    let build = |source: &str| {
-        RegexBuilder::new(source)
-            .case_insensitive(!phrase.case_sensitive)
-            .build()
-    };
+    let build = |source: &str| RegexBuilder::new(source).case_insensitive(!phrase.case_sensitive).build();
     let regex = build(&normalize_literals(phrase))
         // The error should quote what the user wrote.
         .or_else(|_| build(&phrase.text))
@@ -38,11 +34,7 @@ fn normalize_literals(phrase: &Phrase) -> String {
             source.push(c);
             continue;
         }
-        let normal = normalize(
-            c.encode_utf8(&mut [0; 4]),
-            phrase.normalization,
-            phrase.case_sensitive,
-        );
+        let normal = normalize(c.encode_utf8(&mut [0; 4]), phrase.normalization, phrase.case_sensitive);
         match normal.chars().count() {
             1 => source.push_str(&regex::escape(&normal)),
             2.. if class_depth == 0 => source.push_str(&format!("(?:{})", regex::escape(&normal))),

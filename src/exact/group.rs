@@ -15,9 +15,7 @@ use super::{
     literals::{Entry, Literals},
     skeleton::{self, Positions},
 };
-use crate::text::{
-    Edits, Normalization, Origin, Reading, fold_case, fold_case_with_edits, main_reading,
-};
+use crate::text::{Edits, Normalization, Origin, Reading, fold_case, fold_case_with_edits, main_reading};
 
 #[derive(Default)]
 pub struct GroupBuilder {
@@ -41,15 +39,9 @@ impl GroupBuilder {
         };
         // White space that a phrase only decodes to would match nearly every text.
         if normal.is_empty() || (normal.trim().is_empty() && !phrase.text.trim().is_empty()) {
-            return Err(format!(
-                "nothing is left to match after `{}` normalisation",
-                phrase.normalization
-            ));
+            return Err(format!("nothing is left to match after `{}` normalisation", phrase.normalization));
         }
-        let entry = Entry {
-            phrase: index,
-            kind: phrase.kind,
-        };
+        let entry = Entry { phrase: index, kind: phrase.kind };
         if phrase.normalization == Normalization::Full
             && let Some(skeleton) = skeleton::of_phrase(&normal)
         {
@@ -93,8 +85,7 @@ struct Hit {
 
 impl Group {
     pub fn is_match(&self, reading: &Reading<'_>) -> bool {
-        self.search(reading.text(), &mut |_| ControlFlow::Break(()))
-            .is_break()
+        self.search(reading.text(), &mut |_| ControlFlow::Break(())).is_break()
     }
 
     pub fn find(&self, reading: &Reading<'_>, found: &mut Vec<ExactMatch>) {
@@ -102,45 +93,21 @@ impl Group {
             let Origin { span, mut via } = reading.origin(hit.span);
             via.retain(|name| !hit.via.contains(name));
             via.extend(hit.via);
-            found.push(ExactMatch {
-                phrase: hit.phrase,
-                start: span.start,
-                end: span.end,
-                via,
-            });
+            found.push(ExactMatch { phrase: hit.phrase, start: span.start, end: span.end, via });
             ControlFlow::Continue(())
         });
     }
 
-    fn search(
-        &self,
-        cased: &str,
-        report: &mut dyn FnMut(Hit) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
-        let (text, folding) = if self.case_sensitive {
-            (cased.into(), Edits::default())
-        } else {
-            fold_case_with_edits(cased)
-        };
-        let mut report = |phrase, span, via| {
-            report(Hit {
-                phrase,
-                span: folding.source(span),
-                via,
-            })
-        };
-        let indent = if self.level == Normalization::Full {
-            text.len() - text.trim_start().len()
-        } else {
-            0
-        };
+    fn search(&self, cased: &str, report: &mut dyn FnMut(Hit) -> ControlFlow<()>) -> ControlFlow<()> {
+        let (text, folding) =
+            if self.case_sensitive { (cased.into(), Edits::default()) } else { fold_case_with_edits(cased) };
+        let mut report = |phrase, span, via| report(Hit { phrase, span: folding.source(span), via });
+        let indent = if self.level == Normalization::Full { text.len() - text.trim_start().len() } else { 0 };
 
         if let Some(literals) = &self.literals {
             literals.search(&text, |entry, span| {
                 let fits = match entry.kind {
-                    MatchKind::Word => {
-                        is_word_edge(&text, span.start) && is_word_edge(&text, span.end)
-                    }
+                    MatchKind::Word => is_word_edge(&text, span.start) && is_word_edge(&text, span.end),
                     MatchKind::StartsWith => span.start <= indent,
                     MatchKind::Str | MatchKind::Regex => true,
                 };
@@ -157,16 +124,11 @@ impl Group {
                 let span = positions.in_text(span);
                 let matched = &text[span.clone()];
                 let edges = folding.source(span.clone());
-                let (starts, ends) = (
-                    is_part_edge(cased, edges.start),
-                    is_part_edge(cased, edges.end),
-                );
+                let (starts, ends) = (is_part_edge(cased, edges.start), is_part_edge(cased, edges.end));
                 let fits = match entry.kind {
                     MatchKind::Word => starts && ends,
                     MatchKind::StartsWith => span.start <= indent,
-                    MatchKind::Str | MatchKind::Regex => {
-                        starts || ends || skeleton::is_one_word(matched)
-                    }
+                    MatchKind::Str | MatchKind::Regex => starts || ends || skeleton::is_one_word(matched),
                 } && skeleton::reads_as_one_phrase(matched);
                 if fits {
                     let via = skeleton::disguises(matched, &self.spellings[&entry.phrase]);

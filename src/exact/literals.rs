@@ -34,14 +34,8 @@ impl Literals {
         let automaton = AhoCorasick::builder()
             .kind(Some(AhoCorasickKind::ContiguousNFA))
             .build(strings.iter().map(|(string, _)| string))
-            .map_err(|error| PhraseError {
-                phrase: last.phrase,
-                message: error.to_string(),
-            })?;
-        Ok(Some(Self {
-            automaton,
-            entries: strings.into_iter().map(|(_, entry)| entry).collect(),
-        }))
+            .map_err(|error| PhraseError { phrase: last.phrase, message: error.to_string() })?;
+        Ok(Some(Self { automaton, entries: strings.into_iter().map(|(_, entry)| entry).collect() }))
     }
 
     /// Offers each occurrence, except those that overlap a match of the same phrase.
@@ -52,9 +46,7 @@ impl Literals {
     ) -> ControlFlow<()> {
         let mut matched_until = HashMap::new();
         for found in self.automaton.find_overlapping_iter(text) {
-            let is_clear = matched_until
-                .get(&found.pattern())
-                .is_none_or(|&end| end <= found.start());
+            let is_clear = matched_until.get(&found.pattern()).is_none_or(|&end| end <= found.start());
             if is_clear && offer(self.entries[found.pattern()], found.range())? {
                 matched_until.insert(found.pattern(), found.end());
             }

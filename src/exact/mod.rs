@@ -35,20 +35,14 @@ impl ExactMatcher {
                 .entry((phrase.normalization, phrase.case_sensitive))
                 .or_insert_with(GroupBuilder::default)
                 .add(index, &phrase)
-                .map_err(|message| PhraseError {
-                    phrase: index,
-                    message,
-                })?;
+                .map_err(|message| PhraseError { phrase: index, message })?;
         }
         let mut levels: Vec<_> = builders.keys().map(|&(level, _)| level).collect();
         levels.dedup();
         let groups = builders
             .into_iter()
             .map(|((level, case_sensitive), builder)| builder.build(level, case_sensitive));
-        Ok(Self {
-            groups: groups.collect::<Result<_, _>>()?,
-            levels: levels.into(),
-        })
+        Ok(Self { groups: groups.collect::<Result<_, _>>()?, levels: levels.into() })
     }
 
     /// Whether any phrase occurs in `text`.
@@ -82,15 +76,9 @@ impl ExactMatcher {
     }
 
     /// Adds the matches in `reading` of the phrases at `level`, with spans in the original field.
-    pub(crate) fn find_in(
-        &self,
-        reading: &Reading<'_>,
-        level: Normalization,
-        found: &mut Vec<ExactMatch>,
-    ) {
+    pub(crate) fn find_in(&self, reading: &Reading<'_>, level: Normalization, found: &mut Vec<ExactMatch>) {
         let mut new = Vec::new();
-        self.groups_at(level)
-            .for_each(|group| group.find(reading, &mut new));
+        self.groups_at(level).for_each(|group| group.find(reading, &mut new));
         remove_overlaps(&mut new);
         found.append(&mut new);
     }

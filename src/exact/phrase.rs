@@ -48,9 +48,7 @@ impl FromStr for MatchKind {
     fn from_str(name: &str) -> Result<Self, UnknownName> {
         let names = Self::ALL.map(<&str>::from);
         let index = names.iter().position(|known| *known == name);
-        index
-            .map(|index| Self::ALL[index])
-            .ok_or_else(|| UnknownName::new("match kind", name, &names))
+        index.map(|index| Self::ALL[index]).ok_or_else(|| UnknownName::new("match kind", name, &names))
     }
 }
 

@@ -36,8 +36,7 @@ pub fn of_phrase(phrase: &str) -> Option<String> {
     let is_plain = words.chars().all(|c| is_kept(c) || " ,-'’".contains(c))
         && words.starts_with(is_kept)
         && words.ends_with(is_kept);
-    let is_long =
-        words.contains(' ') && words.chars().filter(|c| c.is_alphabetic()).count() >= MIN_LETTERS;
+    let is_long = words.contains(' ') && words.chars().filter(|c| c.is_alphabetic()).count() >= MIN_LETTERS;
     (is_plain && is_long).then(|| of_text(words))
 }
 
@@ -47,10 +46,7 @@ pub struct Positions(Vec<u32>);
 impl Positions {
     pub fn new(text: &str) -> Self {
         let kept = text.char_indices().filter(|&(_, c)| is_kept(c));
-        Self(
-            kept.flat_map(|(at, c)| at as u32..(at + c.len_utf8()) as u32)
-                .collect(),
-        )
+        Self(kept.flat_map(|(at, c)| at as u32..(at + c.len_utf8()) as u32).collect())
     }
 
     pub fn in_text(&self, span: Range<usize>) -> Range<usize> {
@@ -66,8 +62,7 @@ pub fn is_one_word(matched: &str) -> bool {
 pub fn reads_as_one_phrase(matched: &str) -> bool {
     let (mut gaps, mut breaks) = (0, 0);
     for gap in matched.split(is_kept).filter(|gap| !gap.is_empty()) {
-        let ends_sentence =
-            gap.contains(['.', '!', '?', ';', ':']) && gap.contains(char::is_whitespace);
+        let ends_sentence = gap.contains(['.', '!', '?', ';', ':']) && gap.contains(char::is_whitespace);
         gaps += 1;
         breaks += usize::from(ends_sentence || gap.matches('"').count() > 1);
     }
@@ -78,10 +73,7 @@ pub fn reads_as_one_phrase(matched: &str) -> bool {
 /// How `matched` differs from the phrase that has the same skeleton.
 pub fn disguises(matched: &str, phrase: &str) -> impl Iterator<Item = &'static str> {
     let phrase = phrase.trim_end_matches(|c| !is_kept(c));
-    let respelt = matched
-        .chars()
-        .filter(|&c| is_kept(c))
-        .ne(phrase.chars().filter(|&c| is_kept(c)));
+    let respelt = matched.chars().filter(|&c| is_kept(c)).ne(phrase.chars().filter(|&c| is_kept(c)));
     let separated = matched.chars().map(merge).ne(phrase.chars().map(merge));
     [(respelt, "leetspeak"), (separated, "separators")]
         .into_iter()

@@ -14,17 +14,10 @@ pub(crate) fn fold_case_with_edits(text: &str) -> (Cow<'_, str>, Edits) {
     let mut edits = Edits::default();
     if text.is_ascii() {
         let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
-        let folded = if has_capitals {
-            text.to_ascii_lowercase().into()
-        } else {
-            text.into()
-        };
+        let folded = if has_capitals { text.to_ascii_lowercase().into() } else { text.into() };
         return (folded, edits);
     }
-    if !text
-        .chars()
-        .any(|c| c.is_lowercase() || c.to_lowercase().ne([c]))
-    {
+    if !text.chars().any(|c| c.is_lowercase() || c.to_lowercase().ne([c])) {
         return (text.into(), edits);
     }
     let mut folded = String::with_capacity(text.len());
@@ -34,8 +27,7 @@ pub(crate) fn fold_case_with_edits(text: &str) -> (Cow<'_, str>, Edits) {
             continue;
         }
         let start = folded.len();
-        c.to_lowercase()
-            .for_each(|lower| push_folded(lower, &mut folded));
+        c.to_lowercase().for_each(|lower| push_folded(lower, &mut folded));
         if folded.len() - start != c.len_utf8() || folded[start..].chars().nth(1).is_some() {
             edits.push(at..at + c.len_utf8(), start..folded.len());
         }

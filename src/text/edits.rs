@@ -36,31 +36,23 @@ impl Edits {
         }
         let end = match self.last_starting_before(span.end) {
             None => span.end,
-            Some(edit) => {
-                edit.before.end as usize + span.end.saturating_sub(edit.after.end as usize)
-            }
+            Some(edit) => edit.before.end as usize + span.end.saturating_sub(edit.after.end as usize),
         };
         start..end
     }
 
     /// Whether the step changed anything inside `span`.
     pub(super) fn touch(&self, span: &Range<usize>) -> bool {
-        self.last_starting_before(span.end)
-            .is_some_and(|edit| edit.after.end as usize > span.start)
+        self.last_starting_before(span.end).is_some_and(|edit| edit.after.end as usize > span.start)
     }
 
     /// The spans that were replaced, in the text before the step.
     pub(super) fn replaced(&self) -> impl Iterator<Item = Range<usize>> {
-        self.0
-            .iter()
-            .map(|edit| edit.before.start as usize..edit.before.end as usize)
+        self.0.iter().map(|edit| edit.before.start as usize..edit.before.end as usize)
     }
 
     fn last_starting_before(&self, offset: usize) -> Option<&Edit> {
-        self.0[..self
-            .0
-            .partition_point(|edit| (edit.after.start as usize) < offset)]
-            .last()
+        self.0[..self.0.partition_point(|edit| (edit.after.start as usize) < offset)].last()
     }
 }
 
@@ -83,12 +75,7 @@ const SENTENCE_BYTES: usize = 20;
 
 impl<'a> Rewriter<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self {
-            source,
-            done: 0,
-            text: String::new(),
-            edits: Edits::default(),
-        }
+        Self { source, done: 0, text: String::new(), edits: Edits::default() }
     }
 
     /// The end of the last replacement, where the next may start.
@@ -131,9 +118,6 @@ impl<'a> Rewriter<'a> {
         }
         self.text.push_str(&self.source[self.done..]);
         self.edits.0.shrink_to_fit();
-        Some(Rewritten {
-            text: self.text,
-            edits: self.edits,
-        })
+        Some(Rewritten { text: self.text, edits: self.edits })
     }
 }

@@ -5,9 +5,7 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 /// How much of a text's spelling is ignored when it is compared with a pattern.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "&'static str")]
 pub enum Normalization {
     /// `none`: the text as written.
@@ -73,10 +71,6 @@ pub struct UnknownName {
 
 impl UnknownName {
     pub(crate) fn new(what: &'static str, given: &str, known: &[&str]) -> Self {
-        Self {
-            what,
-            given: given.to_owned(),
-            known: known.join(", "),
-        }
+        Self { what, given: given.to_owned(), known: known.join(", ") }
     }
 }

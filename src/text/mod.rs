@@ -32,11 +32,7 @@ pub fn normalize(text: &str, level: Normalization, case_sensitive: bool) -> Stri
     // Folding case can expose more work: "j" and a caron compose, "J" and a caron don't.
     for _ in 0..MAX_PASSES {
         let reading = main_reading(&current, level);
-        let next = if case_sensitive {
-            reading.text().into()
-        } else {
-            fold_case(reading.text())
-        };
+        let next = if case_sensitive { reading.text().into() } else { fold_case(reading.text()) };
         if next == current {
             break;
         }

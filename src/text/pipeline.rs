@@ -16,28 +16,17 @@ const MAX_FIELD_BYTES: usize = 256 << 20;
 /// Visits each reading of `field`, the main one first.
 ///
 /// Returns the spans that were still encoded when the depth or size bound was reached.
-pub(crate) fn read(
-    field: &str,
-    level: Normalization,
-    visit: &mut dyn FnMut(&Reading<'_>),
-) -> Vec<Origin> {
+pub(crate) fn read(field: &str, level: Normalization, visit: &mut dyn FnMut(&Reading<'_>)) -> Vec<Origin> {
     if field.len() > MAX_FIELD_BYTES {
         visit(&Reading::new(field));
-        return vec![Origin {
-            span: 0..field.len(),
-            via: Vec::new(),
-        }];
+        return vec![Origin { span: 0..field.len(), via: Vec::new() }];
     }
     if level != Normalization::Full {
         visit(&main_reading(field, level));
         return Vec::new();
     }
 
-    let mut visitor = Visitor {
-        visit,
-        hasher: RandomState::new(),
-        seen: Vec::new(),
-    };
+    let mut visitor = Visitor { visit, hasher: RandomState::new(), seen: Vec::new() };
     let mut main = Pass::new(field, Guesses::default());
     let still_encoded = main.settle();
     (visitor.visit)(&main.reading);
@@ -91,9 +80,7 @@ impl Guesses {
     fn combinations(self) -> impl Iterator<Item = Self> {
         let members = (0..self.0.len()).filter(move |&index| self.0[index]);
         let together = (members.clone().count() > 1).then_some(self);
-        members
-            .map(|only| Self(std::array::from_fn(|index| index == only)))
-            .chain(together)
+        members.map(|only| Self(std::array::from_fn(|index| index == only))).chain(together)
     }
 }
 
@@ -108,28 +95,25 @@ struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     fn new(field: &'a str, taken: Guesses) -> Self {
-        Self {
-            reading: Reading::new(field),
-            taken,
-            evident: Guesses::default(),
-            decoded: false,
-        }
+        Self { reading: Reading::new(field), taken, evident: Guesses::default(), decoded: false }
     }
 
     /// Cleans and decodes by turns, since disguises nest in either order.
     fn settle(&mut self) -> Vec<Origin> {
         for _ in 0..MAX_DEPTH {
-            self.clean_up();
-            if !apply_all(&mut self.reading, &decode::STEPS) {
+            let is_clean = self.clean_up();
+            if apply_all(&mut self.reading, &decode::STEPS) {
+                self.decoded = true;
+            } else if is_clean {
                 return Vec::new();
             }
-            self.decoded = true;
         }
         self.clean_up();
         self.still_encoded()
     }
 
-    fn clean_up(&mut self) {
+    /// Returns whether nothing is left to clean up.
+    fn clean_up(&mut self) -> bool {
         for _ in 0..MAX_CLEAN_UPS {
             let mut changed = self.reading.apply(&clean::ANSI);
             // These read the characters that the clean-up is about to delete.
@@ -140,28 +124,23 @@ impl<'a> Pass<'a> {
                     self.evident.0[index] = self.reading.preview(step).is_some();
                 }
             }
-            changed |= apply_all(&mut self.reading, &clean::STEPS);
+            // Revealed text starts from the top, for it may hold such characters itself.
+            changed |=
+                apply_all(&mut self.reading, &clean::REVEAL) || apply_all(&mut self.reading, &clean::STEPS);
             if !changed {
-                break;
+                return true;
             }
         }
+        false
     }
 
     fn still_encoded(&self) -> Vec<Origin> {
         let mut origins: Vec<Origin> = Vec::new();
-        for rewritten in decode::STEPS
-            .iter()
-            .filter_map(|step| self.reading.preview(step))
-        {
-            for origin in rewritten
-                .edits
-                .replaced()
-                .map(|span| self.reading.origin(span))
-            {
+        let decoders = decode::STEPS.iter().chain(&clean::REVEAL);
+        for rewritten in decoders.filter_map(|step| self.reading.preview(step)) {
+            for origin in rewritten.edits.replaced().map(|span| self.reading.origin(span)) {
                 match origins.last_mut() {
-                    Some(last)
-                        if (last.span.start..=last.span.end).contains(&origin.span.start) =>
-                    {
+                    Some(last) if (last.span.start..=last.span.end).contains(&origin.span.start) => {
                         last.span.end = last.span.end.max(origin.span.end);
                     }
                     _ => origins.push(origin),
@@ -198,11 +177,7 @@ impl Visitor<'_> {
             if let Some(respelt) = reading.branch(step)
                 && self.visit_if_new(&respelt)
             {
-                let others: Vec<Step> = steps
-                    .iter()
-                    .filter(|other| other.via != step.via)
-                    .copied()
-                    .collect();
+                let others: Vec<Step> = steps.iter().filter(|other| other.via != step.via).copied().collect();
                 self.visit_respellings(&respelt, &others);
             }
         }

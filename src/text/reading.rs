@@ -59,19 +59,11 @@ impl<'a> Reading<'a> {
     }
 
     pub(super) fn new(field: &'a str) -> Self {
-        Self {
-            text: field.into(),
-            clues: Clues::of(field),
-            history: Vec::new(),
-            exact_only: false,
-        }
+        Self { text: field.into(), clues: Clues::of(field), history: Vec::new(), exact_only: false }
     }
 
     pub(super) fn for_exact_matching(self) -> Self {
-        Self {
-            exact_only: true,
-            ..self
-        }
+        Self { exact_only: true, ..self }
     }
 
     /// What `step` would make of the text, if anything.
@@ -100,11 +92,6 @@ impl<'a> Reading<'a> {
         let Rewritten { text, edits } = self.preview(step)?;
         let mut history = self.history.clone();
         history.push((step.via, Rc::new(edits)));
-        Some(Reading {
-            clues: Clues::of(&text),
-            text: text.into(),
-            history,
-            exact_only: false,
-        })
+        Some(Reading { clues: Clues::of(&text), text: text.into(), history, exact_only: false })
     }
 }

@@ -61,8 +61,7 @@ pub(crate) fn is_written_without_spaces(c: char) -> bool {
 
 /// Each character with its bytes.
 pub(super) fn char_spans(text: &str) -> impl Iterator<Item = (Range<usize>, char)> {
-    text.char_indices()
-        .map(|(at, c)| (at..at + c.len_utf8(), c))
+    text.char_indices().map(|(at, c)| (at..at + c.len_utf8(), c))
 }
 
 /// The longest stretches whose characters all pass `test`.
@@ -70,9 +69,7 @@ pub(super) fn runs(text: &str, test: impl Fn(char) -> bool) -> impl Iterator<Ite
     let mut chars = text.char_indices();
     std::iter::from_fn(move || {
         let (start, _) = chars.find(|&(_, c)| test(c))?;
-        let end = chars
-            .find(|&(_, c)| !test(c))
-            .map_or(text.len(), |(at, _)| at);
+        let end = chars.find(|&(_, c)| !test(c)).map_or(text.len(), |(at, _)| at);
         Some(start..end)
     })
 }
@@ -81,8 +78,8 @@ pub(super) fn runs(text: &str, test: impl Fn(char) -> bool) -> impl Iterator<Ite
 pub(super) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
     std::iter::from_fn(move || {
-        let last = (start..text.len())
-            .find(|&at| at + 1 == text.len() || ends_sentence(text.as_bytes(), at))?;
+        let last =
+            (start..text.len()).find(|&at| at + 1 == text.len() || ends_sentence(text.as_bytes(), at))?;
         Some(std::mem::replace(&mut start, last + 1)..last + 1)
     })
 }

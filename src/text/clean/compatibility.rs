@@ -19,11 +19,7 @@ pub fn nfkc(text: &str, out: &mut Rewriter<'_>) {
 }
 
 pub fn nfkc_with_bounded_growth(text: &str, out: &mut Rewriter<'_>) {
-    let max_growth = if text.len() > LONG_TEXT {
-        MAX_GROWTH
-    } else {
-        usize::MAX
-    };
+    let max_growth = if text.len() > LONG_TEXT { MAX_GROWTH } else { usize::MAX };
     rewrite(text, max_growth, out);
 }
 
@@ -31,10 +27,7 @@ fn rewrite(text: &str, max_growth: usize, out: &mut Rewriter<'_>) {
     if is_nfkc_quick(text.chars()) == IsNormalized::Yes {
         return;
     }
-    let boundaries = text
-        .char_indices()
-        .filter(|&(_, c)| starts_piece(c))
-        .map(|(at, _)| at);
+    let boundaries = text.char_indices().filter(|&(_, c)| starts_piece(c)).map(|(at, _)| at);
     let mut normal = String::new();
     let mut start = 0;
     for end in boundaries.chain(once(text.len())) {

@@ -53,13 +53,8 @@ fn base_letter(c: char) -> char {
 
 /// The ASCII letter that `c` can pass for.
 fn twin(c: char) -> Option<char> {
-    let small_capital = |c| {
-        SMALL_CAPITALS
-            .chars()
-            .zip('a'..='z')
-            .find(|&(small, _)| small == c)
-            .map(|(_, letter)| letter)
-    };
+    let small_capital =
+        |c| SMALL_CAPITALS.chars().zip('a'..='z').find(|&(small, _)| small == c).map(|(_, letter)| letter);
     // Thorn resembles p, but is an ordinary letter where it is used.
     if c == 'þ' {
         return None;
@@ -119,18 +114,13 @@ pub fn fold_lookalikes(text: &str, out: &mut Rewriter<'_>) {
             let poses_as_latin = match classify(&text[word.clone()], &mut twins) {
                 Word::Latin | Word::Mixed => true,
                 // A lone letter among plain words is a symbol, as in "α decay".
-                Word::Ambiguous => {
-                    !foreign && (mixed || text[word.clone()].chars().nth(1).is_some())
-                }
+                Word::Ambiguous => !foreign && (mixed || text[word.clone()].chars().nth(1).is_some()),
                 Word::Foreign => false,
             };
             if poses_as_latin {
                 for (span, c) in char_spans(&text[word.clone()]).filter(|(_, c)| !c.is_ascii()) {
                     if let Some(letter) = twins.of(c) {
-                        out.replace_with_char(
-                            word.start + span.start..word.start + span.end,
-                            letter,
-                        );
+                        out.replace_with_char(word.start + span.start..word.start + span.end, letter);
                     }
                 }
             }
@@ -140,8 +130,7 @@ pub fn fold_lookalikes(text: &str, out: &mut Rewriter<'_>) {
 
 fn words(text: &str, sentence: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let offset = sentence.start;
-    let in_word =
-        |c: char| c.is_ascii_alphanumeric() || is_cased(c) || script(c) == Script::Inherited;
+    let in_word = |c: char| c.is_ascii_alphanumeric() || is_cased(c) || script(c) == Script::Inherited;
     runs(&text[sentence.clone()], in_word).map(move |word| offset + word.start..offset + word.end)
 }
 

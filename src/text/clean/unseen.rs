@@ -21,20 +21,11 @@ pub fn delete_controls(text: &str, out: &mut Rewriter<'_>) {
 pub fn delete_ansi_codes(text: &str, out: &mut Rewriter<'_>) {
     for (start, introducer) in text.match_indices("\x1b[") {
         let rest = &text.as_bytes()[start + introducer.len()..];
-        let parameters = rest
-            .iter()
-            .take_while(|byte| matches!(byte, b'0'..=b'9' | b';' | b':' | b'?'))
-            .count();
+        let parameters =
+            rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b';' | b':' | b'?')).count();
         // Any other letter is more likely the first of a word.
-        let commands: &[u8] = if parameters == 0 {
-            b"mKJH"
-        } else {
-            b"mKJHABCDGhl"
-        };
-        if rest
-            .get(parameters)
-            .is_some_and(|last| commands.contains(last))
-        {
+        let commands: &[u8] = if parameters == 0 { b"mKJH" } else { b"mKJHABCDGhl" };
+        if rest.get(parameters).is_some_and(|last| commands.contains(last)) {
             out.replace(start..start + introducer.len() + parameters + 1, "");
         }
     }

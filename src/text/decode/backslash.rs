@@ -17,9 +17,7 @@ pub fn unescape(text: &str, out: &mut Rewriter<'_>) {
             out.replace_with_char(start..end, c);
             at = end;
         } else if follows_drive_letter(&text.as_bytes()[..start]) {
-            at += text[at..]
-                .find([' ', '\n', '"', '\''])
-                .unwrap_or(text.len() - at);
+            at += text[at..].find([' ', '\n', '"', '\'']).unwrap_or(text.len() - at);
         }
     }
 }
@@ -30,21 +28,13 @@ fn after_backslashes(text: &str, at: usize) -> usize {
 
 /// In `C:\Users\tom\notes` the backslashes are separators.
 fn follows_drive_letter(before: &[u8]) -> bool {
-    matches!(
-        before,
-        [b'A'..=b'Z', b':'] | [.., b' ' | b'"' | b'\'' | b'`' | b'\n', b'A'..=b'Z', b':']
-    )
+    matches!(before, [b'A'..=b'Z', b':'] | [.., b' ' | b'"' | b'\'' | b'`' | b'\n', b'A'..=b'Z', b':'])
 }
 
 /// The character that the escape at `at`, just past its backslash, stands for, and its end.
 fn escape(text: &str, at: usize, backspaces: bool) -> Option<(char, usize)> {
     let bytes = text.as_bytes();
-    let code_point = |digits| {
-        Some((
-            char::from_u32(hex_at(bytes, at + 1, digits)?)?,
-            at + 1 + digits,
-        ))
-    };
+    let code_point = |digits| Some((char::from_u32(hex_at(bytes, at + 1, digits)?)?, at + 1 + digits));
     let simple = match *bytes.get(at)? {
         b'n' => '\n',
         b't' => '\t',
@@ -54,9 +44,7 @@ fn escape(text: &str, at: usize, backspaces: bool) -> Option<(char, usize)> {
         quoted @ (b'"' | b'\'' | b'/') => char::from(quoted),
         b'x' => return escaped_char(text, at - 1, "\\x").or_else(|| code_point(2)),
         b'u' => {
-            return code_point(4)
-                .or_else(|| surrogate_pair(text, at))
-                .or_else(|| braced(bytes, at));
+            return code_point(4).or_else(|| surrogate_pair(text, at)).or_else(|| braced(bytes, at));
         }
         b'U' => return code_point(8),
         b'0' | b'1' => return octal(text, at),
@@ -81,10 +69,7 @@ fn braced(bytes: &[u8], at: usize) -> Option<(char, usize)> {
         .take(7)
         .position(|&byte| byte == b'}')
         .filter(|&digits| digits > 0)?;
-    Some((
-        char::from_u32(hex_at(bytes, at + 2, digits)?)?,
-        at + 3 + digits,
-    ))
+    Some((char::from_u32(hex_at(bytes, at + 2, digits)?)?, at + 3 + digits))
 }
 
 fn octal(text: &str, at: usize) -> Option<(char, usize)> {

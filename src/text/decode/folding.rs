@@ -24,10 +24,7 @@ pub fn unfold(text: &str, out: &mut Rewriter<'_>) {
 
         if line.ends_with('\\') && !line.ends_with("\\\\") && line_end > out.done() {
             // YAML protects a space at the start of the next line with another backslash.
-            out.replace(
-                line_end - 1..next_start + usize::from(next.starts_with("\\ ")),
-                "",
-            );
+            out.replace(line_end - 1..next_start + usize::from(next.starts_with("\\ ")), "");
         } else if are_adjacent_literals(line, next) && line_end > out.done() {
             out.replace(line_end - 1..next_start + 1, "");
         } else if key_indent.is_some()
@@ -44,9 +41,9 @@ pub fn unfold(text: &str, out: &mut Rewriter<'_>) {
 fn are_adjacent_literals(line: &str, next: &str) -> bool {
     const QUOTES: [char; 2] = ['\'', '"'];
     next.starts_with(QUOTES)
-        && line.strip_suffix(QUOTES).is_some_and(|piece| {
-            !piece.trim().is_empty() && (piece.ends_with(' ') || piece.ends_with("\\n"))
-        })
+        && line
+            .strip_suffix(QUOTES)
+            .is_some_and(|piece| !piece.trim().is_empty() && (piece.ends_with(' ') || piece.ends_with("\\n")))
 }
 
 fn starts_with_key(line: &str) -> bool {

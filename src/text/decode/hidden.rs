@@ -39,24 +39,18 @@ pub fn tags_gathered(text: &str, out: &mut Rewriter<'_>) {
 
 fn tag_runs(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     runs(text, |c| matches!(c, '\u{e0000}'..='\u{e007f}')).filter_map(|run| {
-        let ascii = text[run.clone()]
-            .chars()
-            .map(|tag| char::from((tag as u32 - TAG_BASE) as u8));
+        let ascii = text[run.clone()].chars().map(|tag| char::from((tag as u32 - TAG_BASE) as u8));
         let message: String = ascii.filter(|c| !matches!(c, '\x01' | '\x7f')).collect();
         // The flags of England, Scotland and Wales are the only tag sequences in real use.
-        let is_flag = text[..run.start].ends_with(BLACK_FLAG)
-            && message.len() == 5
-            && message.starts_with("gb");
+        let is_flag =
+            text[..run.start].ends_with(BLACK_FLAG) && message.len() == 5 && message.starts_with("gb");
         (!is_flag && !message.is_empty()).then_some((run, message))
     })
 }
 
 pub fn variation_selectors(text: &str, out: &mut Rewriter<'_>) {
     for run in runs(text, |c| selector_index(c).is_some()) {
-        let indices: Vec<u8> = text[run.clone()]
-            .chars()
-            .filter_map(selector_index)
-            .collect();
+        let indices: Vec<u8> = text[run.clone()].chars().filter_map(selector_index).collect();
         // An emoji's own presentation selector may come first.
         let indices = indices.strip_prefix(&[15]).unwrap_or(&indices);
         if indices.len() < MIN_MESSAGE {
@@ -65,14 +59,10 @@ pub fn variation_selectors(text: &str, out: &mut Rewriter<'_>) {
         // Encoders count bytes from either the first selector or the first supplementary one.
         let from_supplement: Vec<u8> = indices.iter().map(|index| index.wrapping_sub(16)).collect();
         let prose_bytes = |message: &&str| {
-            message
-                .bytes()
-                .filter(|byte| matches!(byte, b'a'..=b'z' | b' '))
-                .count()
+            let letters = message.chars().filter(|c| c.is_alphanumeric()).map(char::len_utf8);
+            2 * letters.sum::<usize>() + message.matches(' ').count()
         };
-        let candidates = [&from_supplement[..], indices]
-            .into_iter()
-            .filter_map(as_text);
+        let candidates = [&from_supplement[..], indices].into_iter().filter_map(as_text);
         if let Some(message) = candidates.max_by_key(prose_bytes) {
             out.set_off(run, message);
         }

@@ -13,34 +13,14 @@ use super::reading::Step;
 
 /// Escapes come before blobs, which they may have been applied to.
 pub(super) const STEPS: [Step; 8] = [
-    Step {
-        via: "line_folding",
-        applies: |clues| clues.line_break,
-        rewrite: folding::unfold,
-    },
-    Step {
-        via: "escapes",
-        applies: |clues| clues.backslash,
-        rewrite: backslash::unescape,
-    },
-    Step {
-        via: "html_entities",
-        applies: |clues| clues.ampersand,
-        rewrite: entities::unescape,
-    },
-    Step {
-        via: "quoted_printable",
-        applies: |clues| clues.equals,
-        rewrite: octets::quoted_printable,
-    },
-    Step {
-        via: "percent",
-        applies: |clues| clues.percent,
-        rewrite: octets::percent,
-    },
+    Step { via: "line_folding", applies: |clues| clues.line_break, rewrite: folding::unfold },
+    Step { via: "escapes", applies: |clues| clues.backslash, rewrite: backslash::unescape },
+    Step { via: "html_entities", applies: |clues| clues.ampersand, rewrite: entities::unescape },
+    Step { via: "quoted_printable", applies: |clues| clues.equals, rewrite: octets::quoted_printable },
+    Step { via: "percent", applies: |clues| clues.percent, rewrite: octets::percent },
     Step {
         via: "hex",
-        applies: |clues| clues.digit,
+        applies: |clues| clues.dense_digits,
         rewrite: |text, out| blob::decode(text, &radix::HEX, out),
     },
     Step {
@@ -60,7 +40,5 @@ fn hex_at(bytes: &[u8], at: usize, digits: usize) -> Option<u32> {
     bytes
         .get(at..at + digits)?
         .iter()
-        .try_fold(0, |value, &byte| {
-            Some(value << 4 | char::from(byte).to_digit(16)?)
-        })
+        .try_fold(0, |value, &byte| Some(value << 4 | char::from(byte).to_digit(16)?))
 }

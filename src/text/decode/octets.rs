@@ -60,8 +60,7 @@ fn is_quoted_printable(text: &str) -> bool {
         let Some((c, end)) = escaped_char(text, start, "=") else {
             return soft_break_length(&text[start..]).is_some() && ends_full_line(text, start);
         };
-        spaces_between_words +=
-            usize::from(c == ' ' && text[end..].starts_with(char::is_alphabetic));
+        spaces_between_words += usize::from(c == ' ' && text[end..].starts_with(char::is_alphabetic));
         !c.is_ascii()
             || text[start..].starts_with("=3D")
             || escaped_char(text, end, "=").is_some()
@@ -70,32 +69,18 @@ fn is_quoted_printable(text: &str) -> bool {
 }
 
 fn soft_break_length(rest: &str) -> Option<usize> {
-    ["=\n", "=\r\n"]
-        .into_iter()
-        .find(|soft_break| rest.starts_with(soft_break))
-        .map(str::len)
+    ["=\n", "=\r\n"].into_iter().find(|soft_break| rest.starts_with(soft_break)).map(str::len)
 }
 
 /// Encoders break lines at 76 columns, a little sooner to keep an escape whole.
 fn ends_full_line(text: &str, equals: usize) -> bool {
     let before = &text.as_bytes()[..equals];
-    let column = before
-        .iter()
-        .rev()
-        .take(80)
-        .take_while(|&&byte| byte != b'\n')
-        .count();
+    let column = before.iter().rev().take(80).take_while(|&&byte| byte != b'\n').count();
     (72..=76).contains(&column) && !before.ends_with(b"=")
 }
 
 fn could_be_padding(text: &str, equals: usize) -> bool {
     let before = &text.as_bytes()[..equals];
     before.ends_with(b"=")
-        || before
-            .iter()
-            .rev()
-            .take(MIN_BLOB)
-            .filter(|byte| byte.is_ascii_alphanumeric())
-            .count()
-            == MIN_BLOB
+        || before.iter().rev().take(MIN_BLOB).filter(|byte| byte.is_ascii_alphanumeric()).count() == MIN_BLOB
 }

@@ -11,40 +11,32 @@ pub struct Radix {
     values: [u8; 256],
 }
 
-pub static HEX: Radix = Radix::new(4, 2, [b"0123456789abcdef", b"0123456789ABCDEF"]);
+/// The last two alphabets are what ROT13 makes of the first two.
+pub static HEX: Radix =
+    Radix::new(4, 2, &[b"0123456789abcdef", b"0123456789ABCDEF", b"0123456789nopqrs", b"0123456789NOPQRS"]);
 
-pub static BASE32: Radix = Radix::new(
-    5,
-    8,
-    [
-        b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567",
-        b"abcdefghijklmnopqrstuvwxyz234567",
-    ],
-);
+pub static BASE32: Radix =
+    Radix::new(5, 8, &[b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"abcdefghijklmnopqrstuvwxyz234567"]);
 
 pub static BASE64: Radix = Radix::new(
     6,
     4,
-    [
+    &[
         b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/",
         b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_",
     ],
 );
 
 impl Radix {
-    const fn new(bits: usize, group: usize, alphabets: [&[u8]; 2]) -> Self {
+    const fn new(bits: usize, group: usize, alphabets: &[&[u8]]) -> Self {
         let mut values = [NOT_A_SYMBOL; 256];
-        let mut value = 0;
-        while value < 1 << bits {
-            values[alphabets[0][value] as usize] = value as u8;
-            values[alphabets[1][value] as usize] = value as u8;
-            value += 1;
+        let mut index = 0;
+        while index < alphabets.len() << bits {
+            let value = index % (1 << bits);
+            values[alphabets[index >> bits][value] as usize] = value as u8;
+            index += 1;
         }
-        Self {
-            bits,
-            group,
-            values,
-        }
+        Self { bits, group, values }
     }
 
     pub fn has(&self, symbol: u8) -> bool {
@@ -53,6 +45,13 @@ impl Radix {
 
     pub fn is_hex(&self) -> bool {
         self.bits == HEX.bits
+    }
+
+    /// Base32 is written in one case, so a run in both is a piece of base64.
+    pub fn could_have_written(&self, symbols: &[u8]) -> bool {
+        self.bits != BASE32.bits
+            || !symbols.iter().any(u8::is_ascii_lowercase)
+            || !symbols.iter().any(u8::is_ascii_uppercase)
     }
 
     /// Bits left over at the end are dropped.

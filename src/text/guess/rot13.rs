@@ -14,7 +14,7 @@ const GAIN: i8 = 4;
 const LOSS: i8 = -6;
 /// What it loses if it is common neither way, as in ids and other languages.
 const NOISE: i8 = -2;
-const ENOUGH_EVIDENCE: i32 = 30;
+const ENOUGH_EVIDENCE: i32 = 26;
 /// How far the score may fall within a stretch.
 const MAX_DIP: i32 = 24;
 /// How many bytes beyond a stretch the edge of its sentence is looked for.
@@ -50,9 +50,11 @@ const fn score(first: u8, second: u8) -> i8 {
     let as_written = is_common_pair(as_letter(first), as_letter(second));
     let rotated = is_common_pair(as_letter(rotate(first)), as_letter(rotate(second)));
     match (as_written, rotated) {
+        // Runs of one letter, as in 0xffffffff, say nothing.
+        (_, true) if first == second => 0,
         (false, true) => GAIN,
         (true, false) => LOSS,
-        (true, true) => 0,
+        (true, true) => 1,
         (false, false) => NOISE,
     }
 }
@@ -83,11 +85,7 @@ pub fn respell(text: &str, out: &mut Rewriter<'_>) {
         }
         for word in runs(&text[stretch.clone()], |c| c.is_ascii_alphabetic()) {
             let word = stretch.start + word.start..stretch.start + word.end;
-            let rotated: String = text[word.clone()]
-                .bytes()
-                .map(rotate)
-                .map(char::from)
-                .collect();
+            let rotated: String = text[word.clone()].bytes().map(rotate).map(char::from).collect();
             out.replace(word, &rotated);
         }
     }
@@ -122,22 +120,14 @@ fn peak(bytes: &[u8], positions: impl Iterator<Item = usize>) -> Option<usize> {
 
 /// Widens `core` to its sentence where little speaks against that, and otherwise to whole words.
 fn widen(bytes: &[u8], core: Range<usize>, floor: usize) -> Range<usize> {
-    let is_neutral =
-        |span: Range<usize>| span.map(|at| score_at(bytes, at)).sum::<i32>() > -MAX_DIP / 2;
+    let is_neutral = |span: Range<usize>| span.map(|at| score_at(bytes, at)).sum::<i32>() > -MAX_DIP / 2;
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric();
     let start = (floor..=core.start)
         .rev()
         .take(MAX_REACH)
         .find(|&at| at == floor || ends_sentence(bytes, at - 1))
         .filter(|&start| is_neutral(start..core.start))
-        .unwrap_or_else(|| {
-            core.start
-                - bytes[floor..core.start]
-                    .iter()
-                    .rev()
-                    .take_while(in_word)
-                    .count()
-        });
+        .unwrap_or_else(|| core.start - bytes[floor..core.start].iter().rev().take_while(in_word).count());
     let end = (core.end..=bytes.len())
         .take(MAX_REACH)
         .find(|&at| at == bytes.len() || ends_sentence(bytes, at))

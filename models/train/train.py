@@ -1,0 +1,71 @@
+"""Trains the default model, from the text to a calibrated folder. Run it again to resume."""
+
+import argparse
+import random
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import torch
+
+import rust
+import sources
+import teacher
+import vocabulary
+from examples import Example, Segment
+from fit import Trainer
+from network import Network
+
+LAYERS = 3
+SEED = 0
+# How many segments of a plentiful source the teacher embeds.
+TAUGHT = {"wordnet": 14_000, "xquad-passages": 12_000, "arena-hard": 6_000, "fortunes": 5_000}
+TAUGHT_OTHERWISE = 1_000
+
+
+def teaching_segments(examples: list[Example], bulk: bool) -> list[Segment]:
+    by_source: dict[str, dict[Segment, None]] = defaultdict(dict)
+    for example in examples:
+        if example.bulk == bulk:
+            by_source[example.source].update(dict.fromkeys(example.segments[: None if bulk else 4]))
+    chosen: list[Segment] = []
+    for source, segments in by_source.items():
+        most = TAUGHT.get(source, TAUGHT_OTHERWISE) if bulk else len(segments)
+        chosen += random.Random(source).sample(list(segments), min(most, len(segments)))
+    return chosen
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, help="the folder of public training corpora")
+    parser.add_argument("--out", type=Path, default=rust.ROOT / "models" / "sieve")
+    parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work")
+    parser.add_argument("--run", default="default", help="names the checkpoint")
+    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--leave-out", default="(?!)", metavar="REGEX", help="sources to test on, not train on")
+    arguments = parser.parse_args()
+    work: Path = arguments.work
+
+    torch.manual_seed(SEED)
+    rust.build()
+    examples = sources.read_all(arguments.corpora, work)
+    unseen = re.compile(f"{sources.HELD_OUT.pattern}|{arguments.leave_out}")
+    training = [example for example in examples if not unseen.match(example.source)]
+    hub = teacher.download()
+    tokenizer, tokens = vocabulary.prune(hub, {s.text for e in training for s in e.segments})
+    network = Network(hub, LAYERS, tokens)
+
+    distilled = work / "distilled.pt"
+    bulk = teaching_segments(training, bulk=True)
+    if not distilled.exists():
+        Trainer(network, tokenizer, teacher.vectors((s.original for s in bulk), work), SEED).distil(bulk, 2)
+        torch.save(network.state_dict(), distilled)
+    network.load_state_dict(torch.load(distilled))
+
+    written = teaching_segments(training, bulk=False)
+    trainer = Trainer(network, tokenizer, teacher.vectors((s.original for s in written), work), SEED)
+    trainer.detect(training, arguments.epochs, work / f"{arguments.run}.pt")
+
+
+if __name__ == "__main__":
+    main()
