@@ -1,0 +1,4 @@
+//! The one integration binary: the library and the command, on the real model.
+
+mod cases;
+mod common;
