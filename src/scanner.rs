@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -17,7 +18,7 @@ use crate::{
 
 /// Finds prompt injection. Build one and share it: clones are cheap, and scans need only `&self`.
 #[derive(Clone)]
-pub struct Scanner(Arc<Parts>);
+pub struct Scanner(Arc<Parts>, Option<Deadline>);
 
 pub(crate) struct Parts {
     pub set: PatternSet,
@@ -42,6 +43,12 @@ impl Scanner {
     /// Starts from the defaults.
     pub fn builder() -> ScannerBuilder {
         ScannerBuilder::default()
+    }
+
+    /// A clone for one request: all its scans together have `time` from now, in place of [`Limits::time`].
+    #[must_use]
+    pub fn within(&self, time: Duration) -> Self {
+        Self(self.0.clone(), Some(Deadline::after(Some(time))))
     }
 
     /// Scans every string in a JSON value.
@@ -73,7 +80,7 @@ impl Scanner {
     /// Like [`Self::scan_batch`], but stops before the thresholds.
     pub fn score_batch(&self, batch: &[(Hook, Payload<'_>)]) -> Vec<Result<Scores>> {
         let parts = &*self.0;
-        let deadline = Deadline::after(parts.limits.time);
+        let deadline = self.1.unwrap_or_else(|| Deadline::after(parts.limits.time));
         let mut queries = Queries::default();
         let gather = |&(hook, payload)| {
             Evidence::gather(parts, hook, Fields::of(payload, &parts.limits)?, &mut queries, deadline)
@@ -120,7 +127,7 @@ impl Scanner {
     }
 
     pub(crate) fn from_parts(parts: Parts) -> Self {
-        Self(Arc::new(parts))
+        Self(Arc::new(parts), None)
     }
 
     pub(crate) fn parts(&self) -> &Parts {
