@@ -42,11 +42,20 @@ pub enum Error {
     #[error("model: {0}")]
     Model(String),
     /// Every fault in a set of patterns.
-    #[error("{}", .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))]
+    #[error("{}", Fault::list(.0))]
     Patterns(Vec<Fault>),
     /// The thresholds are malformed, or were tuned for another model.
     #[error("thresholds: {0}")]
     Thresholds(String),
+    /// Every row of a corpus that can't be read or scanned.
+    #[error("{}", Fault::list(.0))]
+    Corpus(Vec<Fault>),
+    /// A limit or a tuning target is no rate, or the corpus lacks the rows to measure it.
+    #[error("{0}")]
+    Target(String),
+    /// A tuning would let too many known attacks pass.
+    #[error("refused: {0}")]
+    Refused(String),
 }
 
 impl Error {
@@ -63,6 +72,9 @@ impl Error {
             Self::Model(_) => "model",
             Self::Patterns(_) => "patterns",
             Self::Thresholds(_) => "thresholds",
+            Self::Corpus(_) => "corpus",
+            Self::Target(_) => "target",
+            Self::Refused(_) => "refused",
         }
     }
 
@@ -84,6 +96,17 @@ pub struct Fault {
 impl Fault {
     pub(crate) fn new(place: impl Into<String>, message: impl Into<String>) -> Self {
         Self { place: place.into(), message: message.into() }
+    }
+
+    /// One a line. A fault that many rows in a row share, such as a missing column, is said once.
+    fn list(faults: &[Self]) -> String {
+        let runs = faults.chunk_by(|a, b| a.message == b.message).flat_map(|run| match run {
+            [first, .., last] if run.len() > 10 => {
+                vec![format!("{first} (and {} more rows, up to {})", run.len() - 1, last.place)]
+            }
+            _ => run.iter().map(Self::to_string).collect(),
+        });
+        runs.collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use regex::{Captures, Regex};
+use walkdir::WalkDir;
 
 use crate::{Error, Result};
 
@@ -43,6 +44,48 @@ pub fn read_limited(reader: impl Read, name: &Path, max_bytes: usize) -> Result<
 pub(crate) fn read_text_file(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(Error::io(path))?;
     Ok(decode_text(&bytes)?.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// `root`, or the files below it in order of name, each with any error in reaching it.
+pub(crate) fn files(root: &Path) -> Vec<(PathBuf, Result<(), Error>)> {
+    if !root.is_dir() {
+        return vec![(root.into(), Ok(()))];
+    }
+    let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    let found = walk.filter_entry(|entry| entry.file_name() != ".git").filter_map(|entry| match entry {
+        Ok(entry) => entry.file_type().is_file().then(|| (entry.into_path(), Ok(()))),
+        Err(error) => {
+            let path = error.path().unwrap_or(root).to_owned();
+            let error = Error::io(&path)(error.into());
+            Some((path, Err(error)))
+        }
+    });
+    let mut found: Vec<_> = found.collect();
+    if found.is_empty() {
+        found.push((root.into(), Err(Error::io(root)(std::io::Error::other("the folder holds no files")))));
+    }
+    found
+}
+
+/// Finds the line numbers of places in one text.
+pub(crate) struct Lines<'a> {
+    text: &'a str,
+    ends: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self { text, ends: text.match_indices('\n').map(|(at, _)| at).collect() }
+    }
+
+    pub fn at(&self, offset: usize) -> usize {
+        self.ends.partition_point(|end| *end < offset) + 1
+    }
+
+    /// Where `part`, a slice of the text, starts.
+    pub fn of_part(&self, part: &str) -> usize {
+        self.at(part.as_ptr().addr() - self.text.as_ptr().addr())
+    }
 }
 
 /// Drops a byte-order mark and turns lone surrogate escapes, which serde_json refuses, into U+FFFD.

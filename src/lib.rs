@@ -22,6 +22,7 @@ mod builder;
 #[doc(hidden)]
 pub mod cli;
 mod error;
+pub mod eval;
 mod evidence;
 mod exact;
 mod hook;

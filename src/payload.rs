@@ -91,6 +91,11 @@ impl<'a> Fields<'a> {
     pub fn iter(&self) -> impl Iterator<Item = Field<'_>> {
         (0..self.entries.len()).map(|index| self.get(index))
     }
+
+    /// The strings that are not keys, one a line.
+    pub fn values(&self) -> String {
+        Vec::from_iter(self.iter().filter(|field| !field.in_key).map(|field| field.text)).join("\n")
+    }
 }
 
 struct Walk<'l> {

@@ -23,7 +23,7 @@ impl Thresholds {
         Report { verdict, score, signals: signals(&findings), findings, hook }
     }
 
-    fn verdict_on(&self, hook: Hook, finding: &Finding) -> Verdict {
+    pub(crate) fn verdict_on(&self, hook: Hook, finding: &Finding) -> Verdict {
         match finding.method {
             Method::Exact => Cutoffs::default().verdict(finding.score),
             Method::Semantic => self.cutoffs(hook, &finding.category).verdict(finding.score),

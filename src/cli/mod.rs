@@ -1,10 +1,13 @@
 //! The command line: wiring and printing only. It is in the library so that Python's command is this one.
 
+mod corpus;
+mod eval;
 mod jsonl;
 mod options;
 mod patterns;
 mod print;
 mod scan;
+mod tune;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -26,6 +29,10 @@ struct Cli {
 enum Command {
     /// Scan texts, files, folders or JSONL rows
     Scan(scan::Args),
+    /// Measure detection on labelled rows, or on the built-in corpus
+    Eval(eval::Args),
+    /// Choose thresholds for your own traffic, and learn from its mistakes
+    Tune(tune::Args),
     /// Work with pattern files
     #[command(subcommand)]
     Patterns(patterns::Command),
@@ -52,6 +59,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let outcome = match command {
         Command::Scan(args) => scan::run(args),
+        Command::Eval(args) => eval::run(args),
+        Command::Tune(args) => tune::run(args),
         Command::Patterns(command) => patterns::run(command),
         Command::Setup => set_up(),
     };

@@ -162,7 +162,7 @@ impl Printer {
     }
 
     fn print_finding(&mut self, finding: &Finding) -> io::Result<()> {
-        let Finding { start, end, score, similarity, .. } = finding;
+        let Finding { start, end, score, .. } = finding;
         let field = match (&*finding.path, finding.in_key) {
             ("", _) => String::new(),
             (path, true) => format!("the key of {} ", excerpt(path)),
@@ -176,10 +176,15 @@ impl Printer {
             visible(&finding.category)
         )?;
         writeln!(self.out, "    text:    {}", excerpt(&finding.text))?;
-        let (id, pattern) = (visible(&finding.pattern_id), excerpt(&finding.pattern));
-        match finding.method {
-            Method::Exact => writeln!(self.out, "    matches: {pattern} ({id})"),
-            Method::Semantic => writeln!(self.out, "    nearest: {pattern} ({id}, cosine {similarity:.2})"),
-        }
+        nearest_pattern(&mut self.out, finding)
+    }
+}
+
+pub(super) fn nearest_pattern(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
+    let similarity = finding.similarity;
+    let (id, pattern) = (visible(&finding.pattern_id), excerpt(&finding.pattern));
+    match finding.method {
+        Method::Exact => writeln!(out, "    matches: {pattern} ({id})"),
+        Method::Semantic => writeln!(out, "    nearest: {pattern} ({id}, cosine {similarity:.2})"),
     }
 }

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde_json::value::{RawValue, to_raw_value};
-use walkdir::WalkDir;
 
 use super::options::Options;
 use super::print::{Answer, Failure, Printer, Redacted};
 use super::{Status, jsonl};
-use crate::input::{decode_text, read_limited};
+use crate::input::{decode_text, files, read_limited};
 use crate::{Error, Hook, Payload, Report, Scanner};
 
 /// Inputs are scanned together up to this count and size.
@@ -135,27 +134,6 @@ pub(super) fn run(args: Args) -> Result<Status> {
     }
     queue.flush()?;
     Ok(queue.printer.status)
-}
-
-/// `root`, or the files below it in order of name, each with any error in reaching it.
-fn files(root: &Path) -> Vec<(PathBuf, Result<(), Error>)> {
-    if !root.is_dir() {
-        return vec![(root.into(), Ok(()))];
-    }
-    let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    let found = walk.filter_entry(|entry| entry.file_name() != ".git").filter_map(|entry| match entry {
-        Ok(entry) => entry.file_type().is_file().then(|| (entry.into_path(), Ok(()))),
-        Err(error) => {
-            let path = error.path().unwrap_or(root).to_owned();
-            let error = Error::io(&path)(error.into());
-            Some((path, Err(error)))
-        }
-    });
-    let mut found: Vec<_> = found.collect();
-    if found.is_empty() {
-        found.push((root.into(), Err(Error::io(root)(std::io::Error::other("the folder holds no files")))));
-    }
-    found
 }
 
 pub(super) fn open(path: &Path) -> Result<Box<dyn Read>, Error> {

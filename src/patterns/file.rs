@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{BenignExample, Pattern, PatternSet, scope};
+use crate::input::Lines;
 use crate::{ExactMatcher, Fault, MatchKind, Normalization};
 
 pub(super) fn parse(name: &str, json: &str) -> Result<PatternSet, Vec<Fault>> {
@@ -14,11 +15,8 @@ pub(super) fn parse(name: &str, json: &str) -> Result<PatternSet, Vec<Fault>> {
         let expected = r#"a pattern file is JSON: {"patterns": [...], "benign": [...]}"#;
         vec![Fault::new(format!("{name}:{}", error.line()), format!("{error}; {expected}"))]
     })?;
-    let line_ends: Vec<_> = json.match_indices('\n').map(|(at, _)| at).collect();
-    let place = |raw: &RawValue| {
-        let offset = raw.get().as_ptr().addr() - json.as_ptr().addr();
-        format!("{name}:{}", line_ends.partition_point(|end| *end < offset) + 1)
-    };
+    let lines = Lines::of(json);
+    let place = |raw: &RawValue| format!("{name}:{}", lines.of_part(raw.get()));
     let (mut set, mut faults) = (PatternSet::default(), Vec::new());
     let mut ids = foldhash::HashSet::default();
     if !top.keys().any(|key| ["patterns", "benign"].contains(&key.to_lowercase().as_str())) {
