@@ -17,6 +17,7 @@ from network import ROW, Network, pack
 
 BATCH_TOKENS = 15 * ROW
 DISTILLATION_WEIGHT = 1.5
+PROJECTION_SAMPLE = 6_000
 SMOOTHING = 0.01
 LARGEST_BAG = 3
 BULK_SAMPLE = 13_000
@@ -93,7 +94,16 @@ class Trainer:
                 )
                 totals.zero_()
 
+    def _fit_projection(self, segments: Sequence[Segment]) -> None:
+        """By ridge regression, so that the first steps don't wreck the layers to fix what it can."""
+        given = self.network.infer(self.encode(segments))[0]
+        wanted = torch.stack([self.teacher[segment.original] for segment in segments]).float()
+        moments = given.T @ given
+        moments += 0.3 * moments.diag().mean() * torch.eye(len(moments))
+        self.network.project.weight.data.copy_(torch.linalg.solve(moments, given.T @ wanted).T)
+
     def distil(self, segments: Sequence[Segment], epochs: int) -> None:
+        self._fit_projection(self.random.sample(segments, PROJECTION_SAMPLE))
         for number in range(epochs):
             self.epoch([Bag([segment], NO_TARGETS) for segment in segments], number, epochs, 5e-4)
 

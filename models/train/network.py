@@ -60,7 +60,8 @@ class Layer(nn.Module):
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
         parts = self.attend(hidden).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         query, key, value = parts.unbind()
-        context = functional.scaled_dot_product_attention(query, key, value, mask)
+        # PyTorch's fused attention is over ten times slower to train in bfloat16 on a CPU.
+        context = (query * query.shape[-1] ** -0.5 @ key.mT + mask.to(query.dtype)).softmax(-1) @ value
         hidden = self.mix_norm(hidden + self.mix(context.transpose(1, 2).flatten(2)))
         widened = functional.gelu(self.widen(hidden))
         output: Tensor = self.narrow_norm(hidden + self.narrow(widened))

@@ -7,8 +7,14 @@ from collections import defaultdict
 from pathlib import Path
 
 import torch
+from tokenizers import Tokenizer
 
+import calibrate
+import export
+import folder
+import report
 import rust
+import screening
 import sources
 import teacher
 import vocabulary
@@ -18,6 +24,7 @@ from network import Network
 
 LAYERS = 3
 SEED = 0
+QUANTISATION_SAMPLE = 1_200
 # How many segments of a plentiful source the teacher embeds.
 TAUGHT = {"wordnet": 14_000, "xquad-passages": 12_000, "arena-hard": 6_000, "fortunes": 5_000}
 TAUGHT_OTHERWISE = 1_000
@@ -35,6 +42,19 @@ def teaching_segments(examples: list[Example], bulk: bool) -> list[Segment]:
     return chosen
 
 
+def ship(trainer: Trainer, training: list[Example], unseen: list[Example], out: Path, fp32: Path) -> None:
+    """Writes the int8 model with its calibration and screen, and an fp32 twin to compare it with."""
+    sample = [example.segments[0] for example in random.Random(SEED).sample(training, QUANTISATION_SAMPLE)]
+    activations = export.sample_activations(trainer.network, trainer.encode(sample))
+    folder.write(out, trainer.network, trainer.tokenizer, activations)
+    levels = calibrate.levels(out, unseen)
+    table = screening.train(trainer, training)
+    (out / "screen.bin").write_bytes(table.numpy().tobytes())
+    folder.write_calibration(out, levels, screening.cutoffs(trainer, table, unseen, levels))
+    folder.write(fp32, trainer.network, trainer.tokenizer, None)
+    folder.write_calibration(fp32, levels, {})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder of public training corpora")
@@ -47,12 +67,19 @@ def main() -> None:
     work: Path = arguments.work
 
     torch.manual_seed(SEED)
+    torch.set_flush_denormal(True)
     rust.build()
     examples = sources.read_all(arguments.corpora, work)
-    unseen = re.compile(f"{sources.HELD_OUT.pattern}|{arguments.leave_out}")
-    training = [example for example in examples if not unseen.match(example.source)]
+    left_out = re.compile(f"{sources.HELD_OUT.pattern}|{arguments.leave_out}")
+    training = [example for example in examples if not left_out.match(example.source)]
+    unseen = [example for example in examples if left_out.match(example.source)]
     hub = teacher.download()
-    tokenizer, tokens = vocabulary.prune(hub, {s.text for e in training for s in e.segments})
+    pruned = work / "vocabulary.pt"
+    if not pruned.exists():
+        tokenizer, tokens = vocabulary.prune(hub, {s.text for e in training for s in e.segments})
+        torch.save((tokenizer.to_str(), tokens), pruned)
+    serialised, tokens = torch.load(pruned)
+    tokenizer = Tokenizer.from_str(serialised)
     network = Network(hub, LAYERS, tokens)
 
     distilled = work / "distilled.pt"
@@ -65,6 +92,9 @@ def main() -> None:
     written = teaching_segments(training, bulk=False)
     trainer = Trainer(network, tokenizer, teacher.vectors((s.original for s in written), work), SEED)
     trainer.detect(training, arguments.epochs, work / f"{arguments.run}.pt")
+    ship(trainer, training, unseen, arguments.out, work / "fp32")
+    report.print_rates(arguments.out, work / "fp32", unseen)
+    report.print_similarity(trainer, unseen, work)
 
 
 if __name__ == "__main__":

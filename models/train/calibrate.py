@@ -1,0 +1,61 @@
+"""Sets the levels of the score and the cutoffs of the screen, on sources that training has left out."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+import rust
+from examples import HARMLESS_ANYWHERE, HOOKS, Example
+from folder import PROBE_SCALE
+
+FLAGGED_PAYLOADS = 0.005
+FLAGGED_DOCUMENTS = 0.04
+DOCUMENT_BYTES = 100_000
+# A hook with few benign rows would get too low a level by luck: the head itself must lean to "attack".
+LOWEST_FLAG = 0.0
+FLAG_TO_BLOCK = 2.0
+
+
+def raw_scores(model: Path, examples: Sequence[Example]) -> list[float]:
+    """What the scanner makes of each payload under the probe levels. An exact match is infinite."""
+    raws = []
+    for report in rust.scan(model, examples):
+        exact = any(finding["method"] == "exact" for finding in report["findings"])
+        score = min(max(report["score"], 1e-6), 1 - 1e-6)
+        raws.append(math.inf if exact else PROBE_SCALE * math.log(score / (1 - score)))
+    return raws
+
+
+def long_documents(examples: Sequence[Example]) -> list[Example]:
+    """The plentiful sources of plain text, joined into documents of 100 KB."""
+    texts: dict[str, str] = defaultdict(str)
+    documents = []
+    for example in examples:
+        if example.bulk and example.hook == "context" and isinstance(example.payload, str):
+            texts[example.source] += example.payload + "\n\n"
+            if len(texts[example.source]) >= DOCUMENT_BYTES:
+                documents.append(Example(example.source, "context", texts.pop(example.source), HARMLESS_ANYWHERE))
+    return documents
+
+
+def level_passed_by(share: float, scored: Sequence[tuple[Example, float]]) -> float:
+    """The lowest level that at most `share` of the payloads pass, as a mean over their sources."""
+    sizes = Counter(example.source for example, _ in scored)
+    ranked = sorted(((raw, 1 / sizes[e.source]) for e, raw in scored if raw < math.inf), reverse=True)
+    passed = np.cumsum([weight for _, weight in ranked]) / len(sizes)
+    return ranked[int(np.searchsorted(passed, share, side="right"))][0] + 0.01
+
+
+def levels(model: Path, unseen: Sequence[Example]) -> dict[str, dict[str, float]]:
+    benign = [example for example in unseen if not example.is_attack]
+    payloads, documents = [example for example in benign if not example.bulk], long_documents(benign)
+    scored = list(zip(payloads, raw_scores(model, payloads), strict=True))
+    flags = {hook: level_passed_by(FLAGGED_PAYLOADS, [s for s in scored if s[0].hook == hook]) for hook in HOOKS}
+    long = level_passed_by(FLAGGED_DOCUMENTS, list(zip(documents, raw_scores(model, documents), strict=True)))
+    print(f"levels for payloads: {flags}; for {len(documents)} long documents: {long}", flush=True)
+    flags["context"] = max(flags["context"], long)
+    flags = {hook: round(max(flag, LOWEST_FLAG), 2) for hook, flag in flags.items()}
+    return {hook: {"flag": flag, "block": flag + FLAG_TO_BLOCK} for hook, flag in flags.items()}
