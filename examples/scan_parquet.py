@@ -7,6 +7,7 @@ import argparse
 
 import pyarrow as pa
 import ray
+
 from promptsieve import Error, Scanner
 
 

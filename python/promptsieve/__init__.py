@@ -9,11 +9,13 @@ import os
 
 from . import _native
 from .errors import (
+    CorpusError,
     Error,
     FileError,
     ModelError,
     OptionError,
     PatternError,
+    RefusedError,
     RuntimeLibraryError,
     ScanTimeoutError,
     ThresholdsError,
@@ -21,12 +23,14 @@ from .errors import (
     TooLargeError,
     UnsupportedPayloadError,
 )
+from .evaluation import evaluate, tune
 from .exact import ExactMatch, ExactMatcher, normalize
 from .report import Finding, Report, Signal, Verdict
 from .scanner import Scanner
 
 __version__ = _native.VERSION
 __all__ = [
+    "CorpusError",
     "Error",
     "ExactMatch",
     "ExactMatcher",
@@ -35,6 +39,7 @@ __all__ = [
     "ModelError",
     "OptionError",
     "PatternError",
+    "RefusedError",
     "Report",
     "RuntimeLibraryError",
     "ScanTimeoutError",
@@ -45,7 +50,9 @@ __all__ = [
     "TooLargeError",
     "UnsupportedPayloadError",
     "Verdict",
+    "evaluate",
     "normalize",
+    "tune",
 ]
 
 if hasattr(os, "register_at_fork"):

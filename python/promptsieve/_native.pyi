@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, final
 
-from .options import Options
+from .options import FilePath, Options
 
 ReportRow: TypeAlias = tuple[str, float, list[tuple[str, float]], list[dict[str, Any]], str, object]
 
@@ -22,6 +22,26 @@ class ExactMatcher:
     def __new__(cls, phrases: list[str], kind: str, case_sensitive: bool, level: str) -> ExactMatcher: ...
     def is_match(self, text: str) -> bool: ...
     def find(self, text: str) -> list[tuple[int, int, int, list[str]]]: ...
+
+@final
+class Corpus:
+    def __new__(
+        cls,
+        source: list[FilePath] | str | None,
+        hook: str | None,
+        unlabelled: str | None,
+        columns: list[tuple[str, str]],
+    ) -> Corpus: ...
+    def warnings(self) -> list[str]: ...
+    def evaluate(self, scanner: Scanner, html: FilePath | None) -> str: ...
+    def tune(
+        self,
+        scanner: Scanner,
+        max_fpr_and_min_recall: tuple[float | None, float | None],
+        learn: bool,
+        force: bool,
+        out: FilePath | None,
+    ) -> str: ...
 
 def normalize(text: str, level: str, case_sensitive: bool) -> str: ...
 def run_command(arguments: list[str]) -> int: ...

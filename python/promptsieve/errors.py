@@ -49,6 +49,18 @@ class ThresholdsError(Error, ValueError):
     kind = "thresholds"
 
 
+class CorpusError(Error, ValueError):
+    """Rows that could not be read or scanned, one a line."""
+
+    kind = "corpus"
+
+
+class RefusedError(Error):
+    """A tuning would let too many known attacks pass."""
+
+    kind = "refused"
+
+
 class FileError(Error, OSError):
     """A file could not be read or written."""
 
@@ -67,7 +79,7 @@ class RuntimeLibraryError(Error):
     kind = "runtime"
 
 
-_CLASSES = {cls.kind: cls for cls in Error.__subclasses__()}
+_CLASSES = {cls.kind: cls for cls in Error.__subclasses__()} | {"target": OptionError}
 
 
 def _of_kind(kind: str, message: str) -> Error:

@@ -21,10 +21,11 @@ pub fn released<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-struct Call;
+/// While one lives, no fork goes ahead.
+pub struct Call;
 
 impl Call {
-    fn enter() -> Self {
+    pub fn enter() -> Self {
         loop {
             CALLS.fetch_add(1, SeqCst);
             let call = Self;

@@ -1,6 +1,7 @@
 //! `promptsieve._native`: converts values to and from the core. The public API is the Python package.
 
 mod errors;
+mod eval;
 mod exact;
 mod gil;
 mod options;
@@ -18,6 +19,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::eval::LabelledRows;
     #[pymodule_export]
     use crate::exact::{ExactMatcher, normalize};
     #[pymodule_export]

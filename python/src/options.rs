@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use promptsieve::{Limits, Normalization, PatternSet, Result, Scanner, Thresholds};
+use promptsieve::{Limits, Normalization, PatternSet, Result, Scanner, ScannerBuilder, Thresholds};
 use pyo3::prelude::*;
 
 use crate::errors::{invalid_option, named};
@@ -35,8 +35,8 @@ enum Source {
 }
 
 impl Options {
-    /// The scanner, and the user's share of its patterns.
-    pub fn build(self, runtime: PathBuf) -> Result<(Scanner, PatternSet)> {
+    /// The builder, and the user's share of its patterns.
+    pub fn builder(self, runtime: PathBuf) -> Result<(ScannerBuilder, PatternSet)> {
         let mut added = PatternSet::default();
         for source in self.patterns {
             added.extend(match source {
@@ -66,7 +66,7 @@ impl Options {
         if let Some(dir) = self.model {
             builder = builder.model_dir(dir);
         }
-        Ok((builder.build()?, added))
+        Ok((builder, added))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use promptsieve::{Hook, PatternSet};
+use promptsieve::{Hook, PatternSet, ScannerBuilder};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
@@ -18,6 +18,8 @@ use crate::text::Text;
 #[pyclass(frozen, module = "promptsieve._native")]
 pub struct Scanner {
     pub core: promptsieve::Scanner,
+    /// Tuning builds more scanners like this one.
+    pub builder: ScannerBuilder,
     added: PatternSet,
 }
 
@@ -27,8 +29,11 @@ impl Scanner {
     fn new(py: Python<'_>, options: &Bound<'_, PyAny>, runtime: PathBuf) -> PyResult<Self> {
         // PyO3 wraps a member's error in a TypeError.
         let options: Options = options.extract().map_err(|error: PyErr| error.cause(py).unwrap_or(error))?;
-        let (core, added) = gil::released(py, || options.build(runtime)).map_err(raised)?;
-        Ok(Self { core, added })
+        let build = || {
+            let (builder, added) = options.builder(runtime)?;
+            Ok(Self { core: builder.clone().build()?, builder, added })
+        };
+        gil::released(py, build).map_err(raised)
     }
 
     fn warnings(&self) -> Vec<String> {

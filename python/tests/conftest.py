@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from promptsieve import Scanner
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -1,6 +1,7 @@
 import pickle
 
 import pytest
+
 from promptsieve import ExactMatcher, OptionError, PatternError, normalize
 
 

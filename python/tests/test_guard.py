@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+
 from promptsieve import OptionError, ScanTimeoutError, UnsupportedPayloadError
 from promptsieve.integrations import Guard, RejectedError
 

@@ -7,6 +7,7 @@ from langchain_core.language_models.fake_chat_models import FakeMessagesListChat
 from langchain_core.messages import AIMessage, ChatMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.types import Command
+
 from promptsieve import ScanTimeoutError
 from promptsieve.integrations import RejectedError
 from promptsieve.integrations.langchain import PromptSieveMiddleware
