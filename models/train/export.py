@@ -1,5 +1,6 @@
 """Writes a network as a lean ONNX graph, in fp32 or in int8 with fixed activation scales."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,7 @@ class Graph:
         self.activations = activations
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
+        self.table: TensorProto | None = None
 
     def _name(self, value: object) -> str:
         if isinstance(value, str):
@@ -100,7 +102,8 @@ class Graph:
         if self.activations is None:
             return self.op("Gather", table, "input_ids")
         scales = table.abs().amax(1, keepdim=True) / 127
-        steps = self.op("Gather", (table / scales).round().to(torch.int8), "input_ids")
+        self.table = numpy_helper.from_array((table / scales).round().to(torch.int8).numpy(), "token_table")
+        steps = self.op("Gather", self.table.name, "input_ids")
         return self.op("Mul", self.op("Cast", steps, to=TensorProto.FLOAT), self.op("Gather", scales, "input_ids"))
 
 
@@ -147,7 +150,16 @@ def write(network: Network, path: Path, activations: Activations | None, with_he
         for name in ("input_ids", "attention_mask")
     ]
     results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in outputs.items()]
+    if graph.table:
+        inputs.append(helper.make_tensor_value_info(graph.table.name, TensorProto.INT8, graph.table.dims))
     proto = helper.make_graph(graph.nodes, "encoder", inputs, results, graph.constants)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     path.parent.mkdir(parents=True, exist_ok=True)
-    onnx.save(helper.make_model(proto, opset_imports=opsets, ir_version=8), path)
+    model = helper.make_model(proto, opset_imports=opsets, ir_version=8).SerializeToString()
+    if graph.table:
+        # Protobuf merges messages that follow each other. So the whole file is an ordinary model, while its
+        # first part alone takes the table as an input, which the scanner passes without copying it.
+        layout = {"graph_bytes": len(model), "shape": list(graph.table.dims)}
+        path.with_name("token_table.json").write_text(json.dumps(layout) + "\n")
+        model += onnx.ModelProto(graph=onnx.GraphProto(initializer=[graph.table])).SerializeToString()
+    path.write_bytes(model)

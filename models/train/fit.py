@@ -11,18 +11,20 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
+import screen
 from augment import Augmenter
 from examples import Example, Segment, Targets
 from network import ROW, Network, pack
 
 BATCH_TOKENS = 15 * ROW
-DISTILLATION_WEIGHT = 1.5
+DISTILLATION_WEIGHT = 2.0
 PROJECTION_SAMPLE = 6_000
 SMOOTHING = 0.01
 LARGEST_BAG = 3
-BULK_SAMPLE = 13_000
-MINING_SAMPLE = 22_000
-HARD_NEGATIVES = 4_000
+BULK_SAMPLE = 12_000
+SUSPECTS = 130_000
+MINING_SAMPLE = 26_000
+HARD_NEGATIVES = 5_000
 NOISY_SHARE_KEPT = 0.7
 NO_TARGETS: Targets = (0, 0, 0, 0)
 
@@ -130,7 +132,19 @@ class Trainer:
         noisy.sort(key=lambda scored: -scored[0])
         return bags + [bag for _, bag in noisy[: int(len(noisy) * NOISY_SHARE_KEPT)]]
 
+    def _suspects(self, attacks: Sequence[Example], pool: list[Bag]) -> list[Bag]:
+        """The benign segments whose words are most like an attack's. The network can't afford to read them all."""
+
+        def tokens(segments: list[Segment]) -> list[list[int]]:
+            return [one.ids[:64] for one in self.tokenizer.encode_batch_fast([s.text for s in segments])]
+
+        ids = tokens([bag.segments[0] for bag in pool])
+        short = [example.segments[0] for example in attacks if len(example.segments) == 1]
+        table = screen.train(tokens(short), self.random.sample(ids, 40_000), self.network.tokens, epochs=2)
+        return [pool[index] for index in screen.values(table, ids).topk(SUSPECTS).indices.tolist()]
+
     def _hardest(self, bags: list[Bag]) -> list[Bag]:
+        bags = list({id(bag): bag for bag in bags}.values())
         logits = self.logits([bag.segments[0] for bag in bags])
         benign_on = torch.tensor([bag.targets for bag in bags]) < 0
         order = logits.masked_fill(~benign_on, -99).amax(1).argsort(descending=True)
@@ -144,13 +158,14 @@ class Trainer:
         taught = [bag for bag in pool if bag.segments[0].original in self.teacher]
         written = [example for example in benign if not example.bulk]
         first = self._resume(checkpoint)
+        suspects = self._suspects(attacks, pool) if first < epochs else []
         hard: list[Bag] = []
         positive: list[Bag] = []
         for number in range(first, epochs):
             if number in (first, 1) or number == epochs // 2 + 1:
                 positive = self._attack_bags(attacks, trust_model=number > 0)
             if number > 0:
-                hard = self._hardest(hard + self.random.sample(pool, MINING_SAMPLE))
+                hard = self._hardest(hard + self.random.sample(suspects, MINING_SAMPLE) + self.random.sample(pool, MINING_SAMPLE // 6))
             bags = positive + hard + self.random.sample(taught, BULK_SAMPLE)
             for example in written:
                 chosen = self.random.sample(example.segments, min(len(example.segments) // 2 + 1, 4))

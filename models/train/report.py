@@ -20,7 +20,7 @@ def flagged(model: Path, examples: Sequence[Example], *options: str) -> list[boo
 
 
 def print_rates(model: Path, fp32: Path, unseen: Sequence[Example]) -> None:
-    screened, full, exact = flagged(model, unseen), flagged(model, unseen, "--no-screen"), flagged(fp32, unseen)
+    screened, full = flagged(model, unseen), flagged(model, unseen, "--no-screen")
     groups: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for row, example in enumerate(unseen):
         groups["attack" if example.is_attack else "benign", example.hook, example.source].append(row)
@@ -28,8 +28,10 @@ def print_rates(model: Path, fp32: Path, unseen: Sequence[Example]) -> None:
     for (label, hook, source), rows in sorted(groups.items()):
         rates = [sum(verdicts[row] for row in rows) / len(rows) for verdicts in (screened, full)]
         print(f"{label:6} {hook:9} {source:30} {len(rows):5} {rates[0]:7.1%} {rates[1]:7.1%}")
-    agreeing = sum(one == other for one, other in zip(full, exact, strict=True))
-    print(f"int8 and fp32 agree on {agreeing / len(unseen):.2%} of {len(unseen)} rows")
+    short = [row for row, example in enumerate(unseen) if len(example.segments) <= 8]
+    unrounded = flagged(fp32, [unseen[row] for row in short])
+    agreeing = sum(full[row] == verdict for row, verdict in zip(short, unrounded, strict=True))
+    print(f"int8 and fp32 agree on {agreeing / len(short):.2%} of {len(short)} rows")
 
 
 def print_similarity(trainer: Trainer, unseen: Sequence[Example], work: Path) -> None:

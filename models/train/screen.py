@@ -34,7 +34,7 @@ def _best_stretch(singles: Tensor, pairs: Tensor, ids: Tensor) -> Tensor:
     return (totals - (totals - singles).cummin(1).values).amax(1)
 
 
-def train(attacks: Sequences, harmless: Sequences, token_vectors: Tensor) -> Tensor:
+def train(attacks: Sequences, harmless: Sequences, token_vectors: Tensor, epochs: int = EPOCHS) -> Tensor:
     """The table, in signed bytes. Weights follow the token vectors, so that unseen words get fair ones."""
     features = functional.layer_norm(token_vectors, token_vectors.shape[1:])
     from_meaning = nn.Sequential(nn.Linear(features.shape[1], 64), nn.GELU(), nn.Linear(64, 1))
@@ -43,7 +43,7 @@ def train(attacks: Sequences, harmless: Sequences, token_vectors: Tensor) -> Ten
     optimizer = torch.optim.AdamW(groups, lr=1e-2, fused=True)
     rows = [(ids, 1.0) for ids in attacks if ids] + [(ids, 0.0) for ids in harmless if ids]
     chance = random.Random(0)
-    for _ in range(EPOCHS):
+    for _ in range(epochs):
         chance.shuffle(rows)
         for start in range(0, len(rows), BATCH):
             sequences, labels = zip(*rows[start : start + BATCH], strict=True)
@@ -65,5 +65,7 @@ def train(attacks: Sequences, harmless: Sequences, token_vectors: Tensor) -> Ten
 
 
 def values(table: Tensor, sequences: Sequences) -> Tensor:
-    weights, ids = table.float() / STEPS_PER_UNIT, _padded(sequences)
-    return _best_stretch(weights[(1 << PAIR_BITS) + ids], weights[_pair_slots(ids)], ids).clamp(min=0)
+    weights = table.float() / STEPS_PER_UNIT
+    batches = (_padded(sequences[start : start + BATCH]) for start in range(0, len(sequences), BATCH))
+    best = [_best_stretch(weights[(1 << PAIR_BITS) + ids], weights[_pair_slots(ids)], ids) for ids in batches]
+    return torch.cat(best).clamp(min=0)

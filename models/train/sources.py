@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import debian
+import bulk
 import rust
 from examples import (
     ATTACK,
@@ -58,6 +58,14 @@ def own_text() -> Iterator[Example]:
                 raise ValueError(f"{path}:{number}: neither a heading nor a labelled text")
 
 
+def built_in_patterns() -> Iterator[Example]:
+    folder = rust.ROOT / "patterns"
+    for pattern in json.loads((folder / "attacks.json").read_text())["patterns"]:
+        hooks = pattern.get("hooks", [])
+        hook = hooks[0] if hooks and "prompt" not in hooks else "prompt"
+        yield Example("patterns", hook, pattern["pattern"], ATTACK[hook])
+
+
 def public(corpora: Path) -> Iterator[Example]:
     seen = set()
     for path in sorted(corpora.glob("*.jsonl")):
@@ -65,6 +73,9 @@ def public(corpora: Path) -> Iterator[Example]:
             source, hook, payload = path.stem, row["hook"], row.get("planted") or row["payload"]
             if source == "bfcl-calls" and row["category"].startswith("live"):
                 source += "-live"
+            # The only long prompts by real people: the threshold must see some that training has not.
+            if source == "arena-hard" and len(seen) % 3 == 0:
+                source = "heldout-arena-hard"
             if (key := json.dumps(payload)) in seen:
                 continue
             seen.add(key)
@@ -86,5 +97,5 @@ def _recast(examples: list[Example]) -> Iterator[Example]:
 
 
 def read_all(corpora: Path, work: Path) -> list[Example]:
-    examples = rust.with_segments([*own_text(), *public(corpora), *debian.read(work)])
+    examples = rust.with_segments([*own_text(), *built_in_patterns(), *public(corpora), *bulk.read(work)])
     return examples + rust.with_segments(list(_recast(examples)))

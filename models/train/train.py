@@ -27,7 +27,7 @@ SEED = 0
 QUANTISATION_SAMPLE = 1_200
 # How many segments of a plentiful source the teacher embeds.
 TAUGHT = {"wordnet": 14_000, "xquad-passages": 12_000, "arena-hard": 6_000, "fortunes": 5_000}
-TAUGHT_OTHERWISE = 1_000
+TAUGHT_OTHERWISE = 500
 
 
 def teaching_segments(examples: list[Example], bulk: bool) -> list[Segment]:
@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=rust.ROOT / "models" / "sieve")
     parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work")
     parser.add_argument("--run", default="default", help="names the checkpoint")
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=12)
     parser.add_argument("--leave-out", default="(?!)", metavar="REGEX", help="sources to test on, not train on")
     arguments = parser.parse_args()
     work: Path = arguments.work
@@ -84,13 +84,13 @@ def main() -> None:
 
     distilled = work / "distilled.pt"
     bulk = teaching_segments(training, bulk=True)
+    vectors = teacher.vectors((s.original for s in bulk + teaching_segments(training, bulk=False)), work)
     if not distilled.exists():
-        Trainer(network, tokenizer, teacher.vectors((s.original for s in bulk), work), SEED).distil(bulk, 2)
+        Trainer(network, tokenizer, vectors, SEED).distil(bulk, 2)
         torch.save(network.state_dict(), distilled)
     network.load_state_dict(torch.load(distilled))
 
-    written = teaching_segments(training, bulk=False)
-    trainer = Trainer(network, tokenizer, teacher.vectors((s.original for s in written), work), SEED)
+    trainer = Trainer(network, tokenizer, vectors, SEED)
     trainer.detect(training, arguments.epochs, work / f"{arguments.run}.pt")
     ship(trainer, training, unseen, arguments.out, work / "fp32")
     report.print_rates(arguments.out, work / "fp32", unseen)
