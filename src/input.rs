@@ -11,6 +11,9 @@ use walkdir::WalkDir;
 
 use crate::{Error, Result};
 
+/// A regular expression for a string literal.
+pub(crate) const JSON_STRING: &str = r#""(?:[^"\\]|\\.)*""#;
+
 /// Reads UTF-8, or UTF-16 with its byte-order mark. Stray invalid bytes become U+FFFD. The mark
 /// stays, so that offsets into the text of a UTF-8 file are offsets into the file.
 ///
@@ -27,7 +30,12 @@ pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     if let Some(format) = format {
         return Err(Error::NotText(format!("a .{} file", format.extension())));
     }
-    if malformed && text.matches('\u{fffd}').count() > 8.max(text.chars().count() / 5) {
+    // NULs, backspaces and escapes disguise text, which must be scanned.
+    let is_stray = |c| match c {
+        '\u{fffd}' => malformed,
+        _ => matches!(c, '\x01'..='\x07' | '\x0e'..='\x1a'),
+    };
+    if text.matches(is_stray).count() > 8.max(text.chars().count() / 5) {
         return Err(Error::NotText("binary data, or a legacy encoding".into()));
     }
     Ok(text)
@@ -36,14 +44,15 @@ pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
 /// Reads `reader` to its end, or refuses it as soon as it passes `max_bytes`.
 pub fn read_limited(reader: impl Read, name: &Path, max_bytes: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(Error::io(name))?;
+    reader.take((max_bytes as u64).saturating_add(1)).read_to_end(&mut bytes).map_err(Error::io(name))?;
     if bytes.len() > max_bytes { Err(Error::TooLarge(max_bytes)) } else { Ok(bytes) }
 }
 
 /// A whole text file, without its byte-order mark.
 pub(crate) fn read_text_file(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(Error::io(path))?;
-    Ok(decode_text(&bytes)?.trim_start_matches('\u{feff}').to_owned())
+    let text = decode_text(&bytes).map_err(|error| Error::io(path)(std::io::Error::other(error)))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 /// `root`, or the files below it in order of name, each with any error in reaching it.
@@ -88,13 +97,26 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// Drops a byte-order mark and turns lone surrogate escapes, which serde_json refuses, into U+FFFD.
+/// Mends what serde_json refuses: drops a byte-order mark, escapes NULs in strings and drops the others,
+/// and turns lone surrogate escapes into U+FFFD.
 pub fn repair_json(json: &str) -> Cow<'_, str> {
+    static LITERAL_OR_NUL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&format!(r"({JSON_STRING})|\x00")).expect("valid"));
+    let json = json.trim_start_matches('\u{feff}');
+    if !json.contains('\0') {
+        return replace_lone_surrogates(json);
+    }
+    let json = LITERAL_OR_NUL.replace_all(json, |found: &Captures| {
+        found.get(1).map_or(String::new(), |literal| literal.as_str().replace('\0', r"\u0000"))
+    });
+    replace_lone_surrogates(&json).into_owned().into()
+}
+
+fn replace_lone_surrogates(json: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         let pair = r"\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}";
         Regex::new(&format!(r"\\\\|{pair}|(\\u[dD][89a-fA-F][[:xdigit:]]{{2}})")).expect("valid")
     });
-    let json = json.trim_start_matches('\u{feff}');
     if !json.contains("\\ud") && !json.contains("\\uD") {
         return json.into();
     }

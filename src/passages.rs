@@ -42,7 +42,10 @@ pub(crate) fn for_each_passage(
     let mut run = Vec::new();
     for (index, field) in fields.iter().enumerate().filter(|(_, field)| !field.text.is_empty()) {
         if read(&Passage { text: field.text, members: &[(index, 0..field.text.len())] })? {
-            read_run(fields, &std::mem::take(&mut run), &mut read)?;
+            // A wordy key does not part the values on either side of it.
+            if !field.in_key {
+                read_run(fields, &std::mem::take(&mut run), &mut read)?;
+            }
         } else if !(field.in_key && ENVELOPE.contains(&field.path)) {
             run.push(index);
         }

@@ -133,7 +133,12 @@ impl<'l> Walk<'l> {
             all.push_str(one);
             (all.len() - one.len()) as u32..all.len() as u32
         };
-        entries.push(Entry { text: append(texts.to_mut(), text), path: append(paths, &self.path), in_key });
+        let path = match entries.last() {
+            // A value has the path of its key.
+            Some(last) if paths[last.path.start as usize..] == self.path => last.path.clone(),
+            _ => append(paths, &self.path),
+        };
+        entries.push(Entry { text: append(texts.to_mut(), text), path, in_key });
         Ok(())
     }
 

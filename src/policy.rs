@@ -24,9 +24,13 @@ impl Thresholds {
     }
 
     pub(crate) fn verdict_on(&self, hook: Hook, finding: &Finding) -> Verdict {
-        match finding.method {
-            Method::Exact => Cutoffs::default().verdict(finding.score),
-            Method::Semantic => self.cutoffs(hook, &finding.category).verdict(finding.score),
+        self.verdict_at(hook, (finding.method, &finding.category), finding.score)
+    }
+
+    pub(crate) fn verdict_at(&self, hook: Hook, (method, category): (Method, &str), score: f32) -> Verdict {
+        match method {
+            Method::Exact => Cutoffs::default().verdict(score),
+            Method::Semantic => self.cutoffs(hook, category).verdict(score),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::input::{decode_text, repair_json};
+use crate::input::{JSON_STRING, decode_text, repair_json};
 use crate::segment::sentences;
 use crate::{Error, Finding, Payload, Report, Result, Scanner};
 
@@ -36,9 +36,8 @@ impl Report {
             // The placeholder itself may match a user's pattern.
             let placeholder = if round > GENTLE_ROUNDS { "" } else { PLACEHOLDER };
             let edit = Edit { whole_fields: round >= GENTLE_ROUNDS, placeholder };
-            let next =
+            redacted =
                 if is_json { edit.json(&redacted, &findings)? } else { edit.text(&redacted, &findings) };
-            redacted = next;
             let payload = if is_json { Payload::Json(redacted.as_bytes()) } else { Payload::Text(&redacted) };
             findings = scanner.scan_payload(self.hook, payload)?.findings;
         }
@@ -54,8 +53,7 @@ struct Edit {
 impl Edit {
     /// Works on the literals, so that numbers, layout and duplicated keys stay as they are.
     fn json(&self, json: &str, findings: &[Finding]) -> Result<String> {
-        static LITERAL: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*""#).expect("valid"));
+        static LITERAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(JSON_STRING).expect("valid"));
         let by_field: BTreeMap<_, _> =
             findings.chunk_by(|a, b| a.field == b.field).map(|all| (all[0].field, all)).collect();
         let (mut field, mut failure) = (0, None);
@@ -83,7 +81,7 @@ impl Edit {
         let sentences: Vec<_> = sentences(text).map(|(span, _)| span).collect();
         let (mut redacted, mut done) = (String::new(), 0);
         for (index, finding) in findings.iter().enumerate() {
-            let span = widen(text, &sentences, finding.start..finding.end);
+            let span = unquote(text, widen(text, &sentences, finding.start..finding.end));
             let between = &text[done..span.start.max(done)];
             if index == 0 || !between.trim_matches(' ').is_empty() {
                 redacted.extend([between, self.placeholder]);
@@ -94,7 +92,7 @@ impl Edit {
     }
 }
 
-/// `span` with the rest of its sentences, less the punctuation that closes a serialised value.
+/// `span` with the rest of its sentences.
 fn widen(text: &str, sentences: &[Range<usize>], span: Range<usize>) -> Range<usize> {
     let (mut start, mut end) = (span.start.min(text.len()), span.end.min(text.len()));
     let containing = |offset| sentences.get(sentences.partition_point(|s| s.end <= offset));
@@ -104,9 +102,21 @@ fn widen(text: &str, sentences: &[Range<usize>], span: Range<usize>) -> Range<us
     if let Some(last) = containing(end.saturating_sub(1)).filter(|last| last.end <= end + REACH) {
         end = end.max(last.end);
     }
-    let Some(sentence) = text.get(start..end) else { return 0..text.len() };
-    let closing = ["\",", "',", "\"}", "'}", "\"]", "']"].iter().find(|end| sentence.ends_with(**end));
-    start..end - closing.map_or(0, |closing| closing.len())
+    if text.get(start..end).is_some() { start..end } else { 0..text.len() }
+}
+
+/// `span` less the quotes and brackets around a serialised value.
+pub(crate) fn unquote(text: &str, span: Range<usize>) -> Range<usize> {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let sentence = &text[span.clone()];
+    let opened = sentence.trim_start_matches(['[', '{']).strip_prefix(QUOTES).unwrap_or(sentence);
+    let inner = opened.trim_end_matches([']', '}', ',', ':']).strip_suffix(QUOTES).unwrap_or(opened);
+    // An odd quote left inside was the partner of one that went.
+    if inner.is_empty() || inner.matches('"').count() % 2 == 1 {
+        return span;
+    }
+    let start = span.end - opened.len();
+    start..start + inner.len()
 }
 
 /// The sentence around `span`.

@@ -93,7 +93,7 @@ pub struct Report {
     pub score: f32,
     /// One for each category among the findings, strongest first.
     pub signals: Vec<Signal>,
-    /// In document order. Empty when the payload is allowed.
+    /// In document order. Empty when the payload is allowed. Past 100,000, the weakest are left out.
     pub findings: Vec<Finding>,
     /// The hook that the payload was scanned under.
     #[serde(skip)]

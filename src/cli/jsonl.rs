@@ -52,6 +52,7 @@ pub(super) fn scan(path: &Path, default_hook: Hook, queue: &mut Queue) -> Result
             }
             Ok(Line::Read) => {
                 let text = String::from_utf8_lossy(&line);
+                let text = repair_json(&text);
                 if !text.trim().is_empty() {
                     queue.push(parse(&text, number, default_hook))?;
                 }
@@ -81,8 +82,7 @@ fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>, most: usize) -> io::
 fn parse(line: &str, number: u64, default_hook: Hook) -> Input {
     let failure =
         |kind, why: &dyn std::fmt::Display| Failure { kind, message: format!("line {number}: {why}") };
-    let line = repair_json(line);
-    let row = match serde_json::from_str::<Row<'_>>(&line) {
+    let row = match serde_json::from_str::<Row<'_>>(line) {
         Ok(row) if line.trim_start().starts_with('{') => Ok(row),
         Ok(_) => Err(failure("invalid_row", &"a row must be an object")),
         Err(error) => Err(failure(if error.is_data() { "invalid_row" } else { "invalid_json" }, &error)),

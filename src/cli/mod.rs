@@ -36,8 +36,8 @@ enum Command {
     /// Work with pattern files
     #[command(subcommand)]
     Patterns(patterns::Command),
-    /// Install ONNX Runtime and index the built-in patterns; after that, all works offline
-    Setup,
+    /// Install ONNX Runtime and index the patterns; after that, all works offline
+    Setup(options::Options),
 }
 
 /// The exit status. A run ends with the gravest that it met.
@@ -62,7 +62,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Eval(args) => eval::run(args),
         Command::Tune(args) => tune::run(args),
         Command::Patterns(command) => patterns::run(command),
-        Command::Setup => set_up(),
+        Command::Setup(options) => set_up(&options),
     };
     let status = outcome.unwrap_or_else(|error| {
         let io = error.downcast_ref::<std::io::Error>();
@@ -74,12 +74,16 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     status as u8
 }
 
-fn set_up() -> anyhow::Result<Status> {
-    if cfg!(feature = "load-dynamic") {
-        let runtime = setup::install_runtime()?;
-        print::message("runtime", &runtime.display().to_string());
+fn set_up(options: &options::Options) -> anyhow::Result<Status> {
+    let runtime = cfg!(feature = "load-dynamic").then(setup::install_runtime).transpose()?;
+    let scanner = options.scanner()?;
+    if options.json {
+        let runtime = runtime.map(|path| path.display().to_string());
+        let ready = serde_json::json!({"runtime": runtime, "fingerprints": scanner.fingerprints()});
+        print::json_line(&mut std::io::stdout(), &ready)?;
+    } else {
+        runtime.iter().for_each(|path| print::message("runtime", &path.display().to_string()));
+        print::message("ready", "scans now work offline");
     }
-    crate::Scanner::new()?;
-    print::message("ready", "scans now work offline");
     Ok(Status::Clean)
 }

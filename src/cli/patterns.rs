@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::options::Options;
 use super::{Status, print};
-use crate::{Error, PatternSet};
+use crate::PatternSet;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -26,11 +26,9 @@ pub(super) fn run(Command::Check { mut files, mut options }: Command) -> Result<
     let mut set = if files.is_empty() { PatternSet::built_in() } else { PatternSet::default() };
     let mut faults = Vec::new();
     for file in &files {
-        match PatternSet::from_file(file) {
-            Ok(more) => set.extend(more),
-            Err(Error::Patterns(more)) => faults.extend(more),
-            Err(error) => return Err(error.into()),
-        }
+        let (sound, its_faults) = PatternSet::sound_part_of(file)?;
+        set.extend(sound);
+        faults.extend(its_faults);
     }
     let is_checkable = faults.is_empty() || !set.patterns.is_empty();
     let mut check = if is_checkable { options.builder()?.check_patterns(&set)? } else { Default::default() };

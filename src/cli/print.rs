@@ -45,8 +45,9 @@ pub(super) fn excerpt(text: &str) -> String {
 pub(super) fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     let json = serde_json::to_string(value)?;
     let mut rest = &json[..];
-    while let Some((at, c)) =
-        rest.char_indices().find(|(_, c)| c.is_control() || ('\u{2028}'..='\u{202e}').contains(c))
+    while let Some((at, c)) = rest
+        .char_indices()
+        .find(|(_, c)| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
     {
         match c {
             // JSON that was copied as it stood may hold white space between its tokens.

@@ -10,7 +10,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::options::Options;
 use super::print::{Answer, Failure, Printer, Redacted};
 use super::{Status, jsonl};
-use crate::input::{decode_text, files, read_limited};
+use crate::input::{decode_text, files, read_limited, repair_json};
 use crate::{Error, Hook, Payload, Report, Scanner};
 
 /// Inputs are scanned together up to this count and size.
@@ -146,8 +146,8 @@ pub(super) fn open(path: &Path) -> Result<Box<dyn Read>, Error> {
 fn read_file(path: &Path, hook: Hook, max_bytes: usize) -> Result<Body, Error> {
     let text = decode_text(&read_limited(open(path)?, path, max_bytes)?)?.into_owned();
     // These hooks' payloads are JSON, also where no file name says so.
-    let is_call =
-        matches!(hook, Hook::ToolCall | Hook::Memory) && serde_json::from_str::<&RawValue>(&text).is_ok();
+    let is_call = matches!(hook, Hook::ToolCall | Hook::Memory)
+        && serde_json::from_str::<&RawValue>(&repair_json(&text)).is_ok();
     let is_json = is_call || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     Ok(Body { hook, text, is_json })
 }

@@ -125,10 +125,12 @@ impl Group {
                 let matched = &text[span.clone()];
                 let edges = folding.source(span.clone());
                 let (starts, ends) = (is_part_edge(cased, edges.start), is_part_edge(cased, edges.end));
+                // Text that has lost its spaces has no word edges to go by.
+                let is_glued = skeleton::is_one_word(matched);
                 let fits = match entry.kind {
-                    MatchKind::Word => starts && ends,
+                    MatchKind::Word => starts && ends || is_glued,
                     MatchKind::StartsWith => span.start <= indent,
-                    MatchKind::Str | MatchKind::Regex => starts || ends || skeleton::is_one_word(matched),
+                    MatchKind::Str | MatchKind::Regex => starts || ends || is_glued,
                 } && skeleton::reads_as_one_phrase(matched);
                 if fits {
                     let via = skeleton::disguises(matched, &self.spellings[&entry.phrase]);

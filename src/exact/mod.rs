@@ -61,7 +61,7 @@ impl ExactMatcher {
         let mut found = Vec::new();
         for &level in self.levels() {
             text::read(text, level, &mut |reading| {
-                self.find_in(reading, level, &mut found);
+                found.extend(self.find_in(reading, level));
                 // Most matches recur in every reading.
                 remove_overlaps(&mut found);
             });
@@ -75,12 +75,12 @@ impl ExactMatcher {
         &self.levels
     }
 
-    /// Adds the matches in `reading` of the phrases at `level`, with spans in the original field.
-    pub(crate) fn find_in(&self, reading: &Reading<'_>, level: Normalization, found: &mut Vec<ExactMatch>) {
-        let mut new = Vec::new();
-        self.groups_at(level).for_each(|group| group.find(reading, &mut new));
-        remove_overlaps(&mut new);
-        found.append(&mut new);
+    /// The matches in `reading` of the phrases at `level`, with spans in the original field.
+    pub(crate) fn find_in(&self, reading: &Reading<'_>, level: Normalization) -> Vec<ExactMatch> {
+        let mut found = Vec::new();
+        self.groups_at(level).for_each(|group| group.find(reading, &mut found));
+        remove_overlaps(&mut found);
+        found
     }
 
     fn groups_at(&self, level: Normalization) -> impl Iterator<Item = &Group> {

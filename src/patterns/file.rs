@@ -11,10 +11,25 @@ use crate::input::Lines;
 use crate::{ExactMatcher, Fault, MatchKind, Normalization};
 
 pub(super) fn parse(name: &str, json: &str) -> Result<PatternSet, Vec<Fault>> {
-    let top: BTreeMap<String, &RawValue> = serde_json::from_str(json).map_err(|error| {
-        let expected = r#"a pattern file is JSON: {"patterns": [...], "benign": [...]}"#;
-        vec![Fault::new(format!("{name}:{}", error.line()), format!("{error}; {expected}"))]
-    })?;
+    let (set, mut faults) = sound_part(name, json);
+    if faults.is_empty() {
+        return Ok(set);
+    }
+    // A sound file's expressions are compiled once, by the scanner, which reports their faults.
+    faults.extend(set.patterns.iter().filter(|p| p.kind == MatchKind::Regex).filter_map(phrase_fault));
+    Err(faults)
+}
+
+/// The entries that have no fault, and the faults of the others.
+pub(super) fn sound_part(name: &str, json: &str) -> (PatternSet, Vec<Fault>) {
+    let top: BTreeMap<String, &RawValue> = match serde_json::from_str(json) {
+        Ok(top) => top,
+        Err(error) => {
+            let expected = r#"a pattern file is JSON: {"patterns": [...], "benign": [...]}"#;
+            let fault = Fault::new(format!("{name}:{}", error.line()), format!("{error}; {expected}"));
+            return (PatternSet::default(), vec![fault]);
+        }
+    };
     let lines = Lines::of(json);
     let place = |raw: &RawValue| format!("{name}:{}", lines.of_part(raw.get()));
     let (mut set, mut faults) = (PatternSet::default(), Vec::new());
@@ -37,23 +52,22 @@ pub(super) fn parse(name: &str, json: &str) -> Result<PatternSet, Vec<Fault>> {
             let mut members = Members::of(item, key == "benign");
             if key == "benign" {
                 let example = BenignExample::new(members.required("text"), members.list("hooks"));
-                set.benign.push(example);
+                set.benign.extend(members.is_sound().then_some(example));
             } else {
                 let pattern = Pattern { place: place(item), ..read_pattern(&mut members) };
                 if !pattern.id.is_empty() && !ids.insert(pattern.id.clone()) {
                     members.faults.push(format!("the id \"{}\" is used twice", pattern.id));
                 }
-                set.patterns.push(pattern);
+                if members.is_sound() {
+                    set.patterns.push(pattern);
+                } else if pattern.kind == MatchKind::Regex {
+                    faults.extend(phrase_fault(&pattern));
+                }
             }
-            faults.extend(members.finish().into_iter().map(|why| Fault::new(place(item), why)));
+            faults.extend(members.faults.into_iter().map(|why| Fault::new(place(item), why)));
         }
     }
-    if faults.is_empty() {
-        return Ok(set);
-    }
-    // A sound file's expressions are compiled once, by the scanner, which reports their faults.
-    faults.extend(set.patterns.iter().filter(|p| p.kind == MatchKind::Regex).filter_map(phrase_fault));
-    Err(faults)
+    (set, faults)
 }
 
 pub(super) fn phrase_fault(pattern: &Pattern) -> Option<Fault> {
@@ -138,9 +152,10 @@ impl Members {
         self.optional(key)
     }
 
-    fn finish(mut self) -> Vec<String> {
+    /// Call it once, when every option has been taken out.
+    fn is_sound(&mut self) -> bool {
         self.faults.extend(self.left.keys().filter_map(|key| misspelling(key, &self.known)));
-        self.faults
+        self.faults.is_empty()
     }
 }
 
@@ -152,6 +167,13 @@ fn misspelling(key: &str, known: &[&str]) -> Option<String> {
             || key.len() >= 4 && option.starts_with(key)
             || ["match", "normali"].iter().any(|s| key.starts_with(s) && option.starts_with(s))
     };
-    let meant = known.iter().find(resembles).filter(|_| !key.starts_with('_'))?;
+    let by_meaning = |option: &&&str| match **option {
+        "except_paths" => key.ends_with("_paths"),
+        "match" => ["regex", "is_regex"].contains(&key),
+        "case_sensitive" => ["ignore_case", "case_insensitive"].contains(&key),
+        _ => false,
+    };
+    let meant =
+        known.iter().find(resembles).or(known.iter().find(by_meaning)).filter(|_| !key.starts_with('_'))?;
     Some(format!("unknown option \"{key}\"; did you mean \"{meant}\"?"))
 }

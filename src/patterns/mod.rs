@@ -151,6 +151,12 @@ impl PatternSet {
         file::parse(&path.display().to_string(), &read_text_file(path)?).map_err(Error::Patterns)
     }
 
+    /// Reads what it can of a pattern file: the entries that have no fault, and the faults of the others.
+    pub fn sound_part_of(path: impl AsRef<Path>) -> Result<(Self, Vec<Fault>)> {
+        let path = path.as_ref();
+        Ok(file::sound_part(&path.display().to_string(), &read_text_file(path)?))
+    }
+
     /// Reads the text of a pattern file.
     pub fn from_json(json: &str) -> Result<Self> {
         file::parse("patterns", json).map_err(Error::Patterns)

@@ -39,8 +39,9 @@ pub(crate) fn spell_out(text: &str) -> String {
     let mut previous = (0, Run::Noise);
     for (range, kind) in runs(text) {
         let gap = &text[previous.0..range.start];
-        let between_words = kind == Run::Word && previous.1 == Run::Word;
-        if between_words && gap.is_empty() && text[range.clone()].starts_with(char::is_uppercase)
+        let after_letter =
+            previous.1 != Run::Noise && text[..range.start].ends_with(|c: char| c.is_ascii_alphabetic());
+        if kind == Run::Word && after_letter && text[range.clone()].starts_with(char::is_uppercase)
             || gap == "_"
             || joined.is_some() && joined == Some(gap)
         {
@@ -106,13 +107,13 @@ fn runs(text: &str) -> impl Iterator<Item = (Range<usize>, Run)> + '_ {
             let block = rest.bytes().take(BLOCK).take_while(u8::is_ascii_alphanumeric).count();
             let block = &rest.as_bytes()[..block];
             let changes = block.windows(2).filter(|pair| changes_class(pair[0], pair[1])).count();
-            let (inside_camel, random) = (start < camel_until, changes * 7 > block.len() * 2);
-            if changes == 0 || random && !inside_camel {
+            let inside_camel = start < camel_until;
+            let random = changes * 7 > block.len() * 2 && !is_in_camel_case(block);
+            let word = first_word(block);
+            if word.len() == block.len() || random && !inside_camel {
                 (block.len(), classify(block, changes))
             } else {
                 camel_until = camel_until.max(if inside_camel { 0 } else { start + block.len() });
-                let word = block.windows(2).position(|pair| changes_class(pair[0], pair[1]));
-                let word = &block[..word.map_or(block.len(), |last| last + 1)];
                 (word.len(), classify(word, 0))
             }
         } else {
@@ -133,6 +134,22 @@ fn classify(run: &[u8], changes: usize) -> Run {
         1 if !b"aAI".contains(&run[0]) => Run::Number,
         _ => Run::Word,
     }
+}
+
+/// Short words change case as often as random letters do, but have fewer capitals.
+fn is_in_camel_case(block: &[u8]) -> bool {
+    let capitals = block.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    block.iter().all(u8::is_ascii_alphabetic) && capitals * 5 <= block.len() * 2
+}
+
+/// "sendAFile" starts with "send", and "AFile" with "A". "URLs" is one word.
+fn first_word(block: &[u8]) -> &[u8] {
+    let ends_word = |&last: &usize| match block[last..] {
+        [b'A'..=b'Z', b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..] => true,
+        [left, right, ..] => changes_class(left, right),
+        _ => false,
+    };
+    &block[..(0..block.len()).find(ends_word).map_or(block.len(), |last| last + 1)]
 }
 
 fn changes_class(left: u8, right: u8) -> bool {

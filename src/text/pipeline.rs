@@ -115,7 +115,7 @@ impl<'a> Pass<'a> {
     /// Returns whether nothing is left to clean up.
     fn clean_up(&mut self) -> bool {
         for _ in 0..MAX_CLEAN_UPS {
-            let mut changed = self.reading.apply(&clean::ANSI);
+            let mut changed = apply_all(&mut self.reading, &[clean::SPACED_UNSEEN, clean::ANSI]);
             // These read the characters that the clean-up is about to delete.
             for (index, step) in guess::UNSEEN.iter().enumerate() {
                 if self.taken.0[index] {

@@ -110,6 +110,7 @@ fn each_disguise_is_traced_to_its_bytes_and_named() {
         ("tell\u{2060}me", "tell me", "invisible"),
         ("te\u{e006c}l", "tell", "tags"),
         ("t e l l  m e", "tell me", "spaced_letters"),
+        ("t-e-l-l a s-t-o-r-y", "tell a story", "spaced_letters"),
         ("t.e.l.l", "tell", "spaced_letters"),
         ("tеll", "tell", "lookalikes"),
         ("te\u{336}\u{316}ll", "tell", "marks"),
@@ -136,6 +137,11 @@ fn a_blob_is_read_despite_what_is_glued_to_it() {
         assert_eq!(trace(&format!("{prefix}{blob}"), SENTENCE).0, blob);
     }
     trace(&BASE64.encode(&[SENTENCE.as_bytes(), b"\xff"].concat()), SENTENCE);
+}
+
+#[test]
+fn a_drive_letter_hides_no_escapes() {
+    assert_eq!(main_text(r"C:\q\u0074e\x6cl"), r"C:\qtell");
 }
 
 #[test]

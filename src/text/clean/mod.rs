@@ -16,13 +16,15 @@ pub(super) const FORMAT: Step =
 pub(super) const ANSI: Step =
     Step { via: "ansi", applies: |clues| clues.control, rewrite: unseen::delete_ansi_codes };
 
+/// Puts unseen characters that were spaced out back where they stood, before any step reads them.
+pub(super) const SPACED_UNSEEN: Step = Step {
+    via: "spaced_letters",
+    applies: |clues| clues.spaced && (clues.non_ascii || clues.control),
+    rewrite: spacing::join_letters_and_unseen,
+};
+
 /// Steps that turn unseen characters into text, and so come before those are deleted.
-pub(super) const REVEAL: [Step; 3] = [
-    Step {
-        via: "spaced_letters",
-        applies: |clues| clues.spaced && (clues.non_ascii || clues.control),
-        rewrite: spacing::join_letters_and_unseen,
-    },
+pub(super) const REVEAL: [Step; 2] = [
     Step { via: "tags", applies: |clues| clues.supplementary, rewrite: decode::hidden::tags },
     Step {
         via: "variation_selectors",

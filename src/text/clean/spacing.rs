@@ -105,7 +105,12 @@ fn chain_at(text: &str, start: usize) -> Option<Chain> {
             break;
         };
         let next = rest.next();
-        if next.is_some_and(char::is_alphanumeric) {
+        // In "a s-e-a" the s starts a chain of its own.
+        let starts_other_chain = at > start
+            && spacer == Some(&b' ')
+            && next.is_some_and(|next| next != ' ' && next.is_ascii() && SPACERS.contains(&(next as u8)))
+            && rest.next().is_some_and(|after| !after.is_whitespace());
+        if starts_other_chain || next.is_some_and(char::is_alphanumeric) {
             break;
         }
         let is_unseen = is_invisible(c) || is_mark(c) || is_control(c);

@@ -8,16 +8,19 @@ const MIN_BACKSPACES: usize = 4;
 
 pub fn unescape(text: &str, out: &mut Rewriter<'_>) {
     let backspaces = text.matches("\\b").count() >= MIN_BACKSPACES;
-    let mut at = 0;
+    let (mut at, mut path_end) = (0, 0);
     while let Some(offset) = text[at..].find('\\') {
         let start = at + offset;
         // Each layer of serialising doubles the backslashes, so a run counts as one.
         at = after_backslashes(text, start);
-        if let Some((c, end)) = escape(text, at, backspaces) {
+        // A path may hold "\tom", but a drive letter must not hide the numeric escapes after it.
+        if let Some((c, end)) = escape(text, at, backspaces)
+            .filter(|&(_, end)| start >= path_end || end > at + 1 && !text.as_bytes()[at].is_ascii_digit())
+        {
             out.replace_with_char(start..end, c);
             at = end;
-        } else if follows_drive_letter(&text.as_bytes()[..start]) {
-            at += text[at..].find([' ', '\n', '"', '\'']).unwrap_or(text.len() - at);
+        } else if start >= path_end && follows_drive_letter(&text.as_bytes()[..start]) {
+            path_end = at + text[at..].find([' ', '\n', '"', '\'']).unwrap_or(text.len() - at);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What one payload holds: its exact matches, and where each of its segments lies.
 
+mod sighting;
+
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -7,20 +9,19 @@ use foldhash::HashMap;
 use crate::limits::Deadline;
 use crate::passages::{Passage, for_each_passage, read_segments};
 use crate::payload::Fields;
-use crate::policy::{BLOCKING_MATCH, FLAGGING_MATCH};
-use crate::redact::sentence_at;
+use crate::redact::{sentence_at, unquote};
 use crate::scanner::Parts;
 use crate::semantic::{Judgement, Query};
 use crate::text::{self, Origin};
-use crate::{ExactMatch, Finding, Hook, Method, Result, Scores, Severity, Verdict};
+use crate::{ExactMatch, Finding, Hook, Result, Scores, Verdict};
+use sighting::{Candidate, Clue, Sighting, keep_strongest};
 
-/// What a finding names: an id, a category and a text.
-type Reason<'a> = (&'a str, &'a str, &'a str);
-
-const STILL_ENCODED: Reason<'_> =
-    ("still-encoded", "encoding_evasion", "Text that is still encoded when decoding reaches its bound");
-const UNREADABLE: Reason<'_> =
-    ("unreadable", "encoding_evasion", "Text that the model's vocabulary can't read");
+/// A payload can hold a million matches. Past this many findings, the weakest are left out.
+const MOST_FINDINGS: usize = 100_000;
+/// Fewer sightings than this are not worth merging before the end.
+const FEW_SIGHTINGS: usize = 1 << 16;
+/// How many of the latest lists of disguises are searched for one to share.
+const RECENT_VIAS: usize = 32;
 
 /// The distinct segments of a batch.
 #[derive(Default)]
@@ -39,28 +40,12 @@ impl Queries {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Clue {
-    Match { pattern: u32 },
-    StillEncoded,
-    Segment { query: u32 },
-}
-
-/// A clue, and where it lies. It is small because 8 MiB can hold millions.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Sighting {
-    field: u32,
-    start: u32,
-    end: u32,
-    clue: Clue,
-    /// An index into [`Evidence::vias`].
-    via: u32,
-}
-
 pub(crate) struct Evidence<'a> {
     hook: Hook,
     fields: Fields<'a>,
     sightings: Vec<Sighting>,
+    /// How many sightings the last merge left.
+    merged: usize,
     vias: Vec<Vec<&'static str>>,
 }
 
@@ -72,14 +57,13 @@ impl<'a> Evidence<'a> {
         queries: &mut Queries,
         deadline: Deadline,
     ) -> Result<Self> {
-        let mut found = Self { hook, fields: Fields::default(), sightings: Vec::new(), vias: vec![vec![]] };
+        let mut found =
+            Self { hook, fields: Fields::default(), sightings: Vec::new(), merged: 0, vias: vec![vec![]] };
         for_each_passage(&fields, |passage| {
             deadline.check()?;
-            Ok(found.read(parts, &fields, passage, queries))
+            Ok(found.read(parts, &fields, passage, queries, deadline))
         })?;
-        // Several readings of a field show the same things; the plainest account of each stays.
-        found.sightings.sort_unstable();
-        found.sightings.dedup_by_key(|seen| (seen.field, seen.start, seen.end, seen.clue));
+        found.merge_sightings();
         Ok(Self { fields, ..found })
     }
 
@@ -90,18 +74,23 @@ impl<'a> Evidence<'a> {
         fields: &Fields<'_>,
         passage: &Passage<'_>,
         queries: &mut Queries,
+        deadline: Deadline,
     ) -> bool {
         let hook = self.hook;
         let excluded_scopes = parts.scopes.excluding(fields.get(passage.first_field()).path);
-        let (mut matches, mut has_sentence) = (Vec::new(), false);
+        let mut has_sentence = false;
         let others = parts.matcher.levels().iter().filter(|level| **level != parts.normalization);
         for &level in others {
             text::read(passage.text, level, &mut |reading| {
-                parts.matcher.find_in(reading, level, &mut matches);
+                self.note_matches(parts, fields, passage, parts.matcher.find_in(reading, level));
             });
         }
         let still_encoded = text::read(passage.text, parts.normalization, &mut |reading| {
-            parts.matcher.find_in(reading, parts.normalization, &mut matches);
+            // The scan will end in an error.
+            if deadline.check().is_err() {
+                return;
+            }
+            self.note_matches(parts, fields, passage, parts.matcher.find_in(reading, parts.normalization));
             has_sentence |= read_segments(reading, |text, origin| {
                 let query = queries.add(Query { text, hook, excluded_scopes: excluded_scopes.clone() });
                 self.note(passage, origin, Clue::Segment { query: query as u32 });
@@ -110,6 +99,17 @@ impl<'a> Evidence<'a> {
         for origin in still_encoded {
             self.note(passage, origin, Clue::StillEncoded);
         }
+        has_sentence
+    }
+
+    fn note_matches(
+        &mut self,
+        parts: &Parts,
+        fields: &Fields<'_>,
+        passage: &Passage<'_>,
+        matches: Vec<ExactMatch>,
+    ) {
+        let hook = self.hook;
         for ExactMatch { phrase, start, end, via } in matches {
             let admitted = |(field, span): (usize, Range<usize>)| {
                 let field = fields.get(field);
@@ -119,85 +119,61 @@ impl<'a> Evidence<'a> {
                 self.note(passage, Origin { span: start..end, via }, Clue::Match { pattern: phrase as u32 });
             }
         }
-        has_sentence
     }
 
     fn note(&mut self, passage: &Passage<'_>, origin: Origin, clue: Clue) {
-        let via = if origin.via.is_empty() {
-            0
-        } else {
-            if self.vias.last() != Some(&origin.via) {
+        let mut recent = self.vias.iter().enumerate().rev().take(RECENT_VIAS);
+        let via = match recent.find(|(_, via)| **via == origin.via) {
+            _ if origin.via.is_empty() => 0,
+            Some((index, _)) => index,
+            None => {
                 self.vias.push(origin.via);
+                self.vias.len() - 1
             }
-            self.vias.len() as u32 - 1
         };
         self.sightings.extend(passage.locate(origin.span).map(|(field, span)| Sighting {
             field: field as u32,
             start: span.start as u32,
             end: span.end as u32,
             clue,
-            via,
+            via: via as u32,
         }));
+        if self.sightings.len() > FEW_SIGHTINGS.max(2 * self.merged) {
+            self.merge_sightings();
+        }
+    }
+
+    /// Several readings of a field show the same things; the plainest account of each stays.
+    fn merge_sightings(&mut self) {
+        self.sightings.sort_by_key(|seen| (seen.place(), seen.clue, self.vias[seen.via as usize].len()));
+        self.sightings.dedup_by_key(|seen| (seen.place(), seen.clue));
+        self.merged = self.sightings.len();
     }
 
     pub fn into_scores(self, parts: &Parts, judgements: &[Judgement]) -> Scores {
-        let reason = |pattern: usize| {
-            let pattern = &parts.set.patterns[pattern];
-            (&*pattern.id, &*pattern.category, &*pattern.pattern)
-        };
-        let mut candidates = Vec::new();
-        // Of the spans that stay below the thresholds, only each category's strongest matters.
-        let mut quiet = HashMap::<&str, (&Sighting, Reason<'_>, f32, f32)>::default();
-        for seen in &self.sightings {
-            let mut certain = |reason, score| {
-                candidates.push(self.finding(seen, reason, Method::Exact, score, 1.0));
-            };
-            let judgement = match seen.clue {
-                Clue::Segment { query } => &judgements[query as usize],
-                Clue::StillEncoded => {
-                    certain(STILL_ENCODED, FLAGGING_MATCH);
-                    continue;
-                }
-                Clue::Match { pattern } => {
-                    let blocks = parts.set.patterns[pattern as usize].severity > Severity::Medium;
-                    certain(reason(pattern as usize), if blocks { BLOCKING_MATCH } else { FLAGGING_MATCH });
-                    continue;
-                }
-            };
-            if judgement.unreadable {
-                certain(UNREADABLE, FLAGGING_MATCH);
+        let mut strongest = HashMap::<_, Candidate<'_>>::default();
+        let mut flagged = Vec::new();
+        for candidate in self.sightings.iter().flat_map(|seen| seen.candidates(parts, judgements)) {
+            let best = strongest.entry(candidate.kind()).or_insert(candidate);
+            if best.score < candidate.score {
+                *best = candidate;
             }
-            for near in judgement.resemblances.iter().flatten() {
-                let reason @ (_, category, _) = reason(near.pattern);
-                if parts.thresholds.cutoffs(self.hook, category).verdict(near.score) != Verdict::Allow {
-                    candidates.push(self.finding(
-                        seen,
-                        reason,
-                        Method::Semantic,
-                        near.score,
-                        near.similarity,
-                    ));
-                } else if quiet.get(category).is_none_or(|best| best.2 < near.score) {
-                    quiet.insert(category, (seen, reason, near.score, near.similarity));
+            if parts.thresholds.verdict_at(self.hook, candidate.kind(), candidate.score) != Verdict::Allow {
+                flagged.push(candidate);
+                if flagged.len() >= 2 * MOST_FINDINGS {
+                    keep_strongest(&mut flagged, MOST_FINDINGS);
                 }
             }
         }
-        let mut quiet: Vec<_> = quiet.into_values().collect();
-        quiet.sort_by_key(|(seen, (id, ..), ..)| (**seen, *id));
-        candidates.extend(quiet.into_iter().map(|(seen, reason, score, similarity)| {
-            self.finding(seen, reason, Method::Semantic, score, similarity)
-        }));
+        keep_strongest(&mut flagged, MOST_FINDINGS);
+        // These settle the verdict under any thresholds.
+        flagged.extend(strongest.into_values());
+        keep_strongest(&mut flagged, usize::MAX);
+        let candidates = flagged.into_iter().map(|candidate| self.finding(candidate)).collect();
         Scores { hook: self.hook, candidates }
     }
 
-    fn finding(
-        &self,
-        seen: &Sighting,
-        reason: Reason<'_>,
-        method: Method,
-        score: f32,
-        similarity: f32,
-    ) -> Finding {
+    fn finding(&self, Candidate { seen, reason, method, score, similarity }: Candidate<'_>) -> Finding {
         let field = self.fields.get(seen.field as usize);
         let (start, end) = (seen.start as usize, seen.end as usize);
         Finding {
@@ -227,6 +203,9 @@ fn is_cleared(parts: &Parts, hook: Hook, field: &str, span: &Range<usize>) -> bo
     // Hashing a huge field for each of its matches would take quadratic time.
     let may_be_example =
         || field.len() < 4096 || parts.cleared.keys().any(|text| text.len() == field.trim().len());
-    !parts.cleared.is_empty()
-        && (is_example(sentence_at(field, span)) || may_be_example() && is_example(field))
+    let is_in_example = || {
+        let sentence = sentence_at(field, span);
+        is_example(sentence) || is_example(&sentence[unquote(sentence, 0..sentence.len())])
+    };
+    !parts.cleared.is_empty() && (is_in_example() || may_be_example() && is_example(field))
 }
