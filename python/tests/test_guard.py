@@ -38,6 +38,8 @@ def calling(arguments):
         calling(json.dumps({"q": "bad_tool_call"})),
         calling('{"q": "bad_tool_call", "q": "fine"}'),
         calling('{"q": "bad_tool_call'),
+        {"role": "assistant", "tool_calls": "bad_tool_call"},
+        {"role": "assistant", "tool_calls": [{"function": {"name": "f", "note": "bad_tool_call"}}]},
         {"role": "assistant", "function_call": {"name": "bad_tool_call", "arguments": "{}"}},
         {"role": "assistant", "tool_calls": [{"type": "custom", "custom": {"input": "bad_tool_call"}}]},
     ],

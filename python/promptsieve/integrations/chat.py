@@ -39,24 +39,22 @@ def message_pieces(message: Message) -> Iterator[Piece]:
     if len(joinable := [text for text in texts if text]) > 1:
         # The model reads the parts as one text.
         yield Piece(where, hook, "".join(joinable))
-    apart = ("content", "tool_calls", "function_call")
-    yield _piece(where, hook, {key: value for key, value in message.items() if value and key not in apart})
+    known_role = ["role"] if role in _PROMPT_ROLES + TOOL_ROLES else []
+    yield _piece(where, hook, _others(message, "content", "tool_calls", "function_call", *known_role))
 
 
 def call_pieces(message: Message) -> Iterator[Piece]:
-    for call in [*(message.get("tool_calls") or ()), {"function": message.get("function_call")}]:
-        function = call.get("function") if isinstance(call, Mapping) else None
-        if isinstance(function, Mapping):
+    legacy = [{"function": function} for function in _listed(message.get("function_call"))]
+    for call in [*_listed(message.get("tool_calls")), *legacy]:
+        if isinstance(call, Mapping) and isinstance(function := call.get("function"), Mapping):
             payload = {"name": function.get("name"), "params": _parsed(function.get("arguments"))}
             yield Piece("a tool call", "tool_call", payload)
-            call = {key: value for key, value in call.items() if key != "function"}
-        if not isinstance(call, Mapping) or any(call.values()):
-            yield Piece("a tool call", "tool_call", call)
+            call = [_others(call, "function"), _others(function, "name", "arguments")]
+        yield Piece("a tool call", "tool_call", call)
 
 
 def content_parts(message: Message) -> list[Any]:
-    content = message.get("content")
-    return [] if content is None else content if isinstance(content, list) else [content]
+    return _listed(message.get("content"))
 
 
 def is_attachment(part: object) -> bool:
@@ -69,6 +67,14 @@ def is_attachment(part: object) -> bool:
         or any(part.get(key) for key in _ATTACHMENT_KEYS)
         or is_attachment([part.get("source"), part.get("content")])
     )
+
+
+def _listed(value: object) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def _others(members: Mapping[str, Any], *known: str) -> dict[str, Any]:
+    return {key: value for key, value in members.items() if value is not None and key not in known}
 
 
 def _piece(where: str, hook: str, part: object) -> Piece:

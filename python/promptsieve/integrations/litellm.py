@@ -14,8 +14,11 @@ from .chat import Message
 from .guard import Guard, GuardOptions, RejectedError
 
 _CHAT_CALLS = ("completion", "acompletion")
+# LiteLLM's own parameters that put text before the model.
+_TEMPLATE_PARAMS = {"bos_token", "eos_token", "roles", "custom_prompt_dict", "final_prompt_value", "prompt_variables"}
+_MESSAGE_PARAMS = {"fallbacks", "litellm_system_prompt", "assistant_continue_message", "user_continue_message"}
 # Members of a request that no model reads. All others are scanned, since providers add their own.
-_UNREAD = {*all_litellm_params, "model", "stop", "user", "extra_headers", "secret_fields"} - {"prompt_variables"}
+_UNREAD = {*all_litellm_params, "model", "stop", "user", "extra_headers"} - _TEMPLATE_PARAMS - _MESSAGE_PARAMS
 
 
 class PromptSieveGuardrail(CustomGuardrail):

@@ -153,6 +153,7 @@ def test_each_text_gets_only_its_own_hook(chat, model):
         (["hello"], {"tools": tools("bad_context")}, "in_context"),
         (["hello"], {"functions": [tools("bad_context")[0]["function"]]}, "in_context"),
         (["hello"], {"documents": [{"text": "bad_context"}]}, "in_context"),
+        (["hello"], {"fallbacks": [{"model": "mock", "messages": [{"content": "bad_context"}]}]}, "in_context"),
         (["x" * (9 << 20)], {}, "over the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
