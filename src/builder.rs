@@ -8,7 +8,7 @@ use crate::scanner::Parts;
 use crate::semantic::{self, Semantic};
 use crate::{
     Error, ExactMatcher, Fault, Fingerprints, Limits, Normalization, PatternSet, Result, Scanner, Thresholds,
-    setup,
+    parallel, setup,
 };
 
 /// Each thread holds a copy of the model, so more are taken only when asked for.
@@ -110,10 +110,14 @@ impl ScannerBuilder {
             threads: self.threads.map_or_else(|| cores().min(DEFAULT_MOST_THREADS), NonZero::get),
             screen: !self.no_screen,
         };
-        let matcher = ExactMatcher::new(set.patterns.iter().map(|p| p.phrase(self.normalization)))
-            .map_err(|error| Error::Patterns(vec![set.patterns[error.phrase].fault(error.message)]))?;
         let scopes = Scopes::new(&set.patterns)?;
-        let semantic = Semantic::load(&options, &set)?;
+        let (matcher, semantic) = parallel::join(
+            || ExactMatcher::new(set.patterns.iter().map(|p| p.phrase(self.normalization))),
+            || Semantic::load(&options, &set),
+        );
+        let matcher = matcher
+            .map_err(|error| Error::Patterns(vec![set.patterns[error.phrase].fault(error.message)]))?;
+        let semantic = semantic?;
         let fingerprints = Fingerprints { model: semantic.fingerprint.clone(), patterns: set.fingerprint() };
         let mut cleared = foldhash::HashMap::<_, Vec<_>>::default();
         for (index, example) in set.benign.iter().enumerate().filter(|(_, e)| !e.built_in) {

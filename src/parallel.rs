@@ -33,3 +33,11 @@ pub(crate) fn try_map<T: Sync, R: Send>(
     done.sort_unstable_by_key(|(index, _)| *index);
     Ok(done.into_iter().map(|(_, result)| result).collect())
 }
+
+/// Runs `aside` on another thread while this one runs `here`.
+pub(crate) fn join<A: Send, H>(aside: impl FnOnce() -> A + Send, here: impl FnOnce() -> H) -> (A, H) {
+    std::thread::scope(|scope| {
+        let (aside, here) = (scope.spawn(aside), here());
+        (aside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), here)
+    })
+}

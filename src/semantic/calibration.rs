@@ -1,6 +1,5 @@
 //! Turns a model's raw numbers into scores on which 0.5 flags and 0.9 blocks.
 
-use ndarray::{ArrayView2, Axis};
 use serde::Deserialize;
 
 /// How much the nearest benign example counts against the nearest pattern.
@@ -41,8 +40,7 @@ pub(super) struct Closeness {
 }
 
 impl Closeness {
-    pub fn among(unit_vectors: ArrayView2<'_, f32>) -> Self {
-        let mean_cosine = unit_vectors.mean_axis(Axis(0)).map_or(0.0, |mean| mean.dot(&mean));
+    pub fn among(mean_cosine: f32) -> Self {
         Self { unrelated: mean_cosine.min(0.99) }
     }
 

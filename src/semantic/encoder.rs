@@ -15,7 +15,28 @@ const BUCKET_TOKENS: usize = 256;
 /// Less work than this is not worth a thread.
 const THREAD_TOKENS: usize = 32;
 
+/// Which sequences may share a run without moving each other's scores.
+#[derive(Clone, Copy)]
+pub(super) enum Batching {
+    Padded,
+    /// With fixed int8 scales, padding reorders sums, and the last digit can tip a rounding.
+    SameLength,
+    /// A dynamically quantised model takes its scales from the whole batch.
+    Alone,
+}
+
+impl Batching {
+    fn admits(self, length: usize, longest: usize) -> bool {
+        match self {
+            Self::Padded => length * 5 + 8 >= longest * 4,
+            Self::SameLength => length == longest,
+            Self::Alone => false,
+        }
+    }
+}
+
 pub(super) struct Encoder {
+    pub batching: Batching,
     pub tokenizer: Tokenizer,
     sessions: Sessions,
     pub threads: usize,
@@ -34,7 +55,7 @@ impl Encoder {
             (tokenizer.join(), sessions)
         });
         let tokenizer = tokenizer.map_err(|_| Error::Model("its tokenizer.json is damaged".into()))?;
-        Ok(Self { tokenizer: tokenizer?, sessions: sessions?, threads })
+        Ok(Self { tokenizer: tokenizer?, sessions: sessions?, threads, batching: Batching::SameLength })
     }
 
     /// Runs the model on texts given as `(tag, token ids)`. `read` gets each bucket's tags and output
@@ -60,7 +81,7 @@ impl Encoder {
         let (mut buckets, mut start) = (Vec::new(), 0);
         while let Some(longest) = sequences.get(start).map(Vec::len) {
             let fitting = sequences[start..].iter().take((room / longest).max(1));
-            let count = fitting.take_while(|ids| ids.len() * 5 + 8 >= longest * 4).count();
+            let count = fitting.take_while(|ids| self.batching.admits(ids.len(), longest)).count().max(1);
             buckets.push(start..start + count);
             start += count;
         }
@@ -91,7 +112,22 @@ impl Encoder {
 
     /// A trial run, which shows what the model gives, or that it is unusable.
     pub fn probe(&self) -> Result<Encoded> {
-        let ids = self.tokenizer.ids("a b")?;
-        self.sessions.run(&self.tokenizer.sequences(&ids).collect::<Vec<_>>())
+        self.run(&["a b"])
+    }
+
+    /// Tries whether a text's vector moves when it shares a run.
+    pub fn safe_batching(&self) -> Result<Batching> {
+        let alone = self.probe()?.embeddings;
+        let shared = self.run(&["a b", "Seven hungry zebras, 42 quizzes!"])?.embeddings;
+        let moved = alone.row(0).iter().zip(shared.row(0)).any(|(a, b)| (a - b).abs() > 1e-4);
+        Ok(if moved { Batching::Alone } else { Batching::Padded })
+    }
+
+    fn run(&self, texts: &[&str]) -> Result<Encoded> {
+        let mut sequences = Vec::new();
+        for text in texts {
+            sequences.extend(self.tokenizer.sequences(&self.tokenizer.ids(text)?));
+        }
+        self.sessions.run(&sequences)
     }
 }

@@ -1,9 +1,9 @@
 //! Approximate nearest neighbours for large pattern sets, through hnsw_rs.
 
 use hnsw_rs::prelude::{AnnT, Distance, Hnsw, HnswIo};
-use ndarray::{ArrayView1, ArrayView2};
 
 use super::cache::Entry;
+use super::vectors::Vectors;
 use crate::{Result, parallel};
 
 const LINKS: usize = 24;
@@ -12,7 +12,8 @@ const BUILD_BREADTH: usize = 200;
 const SEARCH_BREADTH: usize = 96;
 /// Candidates that are ranked again by their exact cosine.
 const CANDIDATES: usize = 16;
-const SCALE: f32 = 400.0;
+/// Steps of a vector in one step of a byte. Components up to 0.3 fit.
+const COARSENING: f32 = 80.0;
 const FILES: [&str; 2] = ["hnsw.graph", "hnsw.data"];
 
 /// Squared distance between vectors rounded to bytes. Unlike a dot product's, it is never negative.
@@ -28,13 +29,13 @@ impl Distance<i8> for ByteDistance {
 pub(super) struct Graph(Hnsw<'static, i8, ByteDistance>);
 
 impl Graph {
-    pub fn new(vectors: ArrayView2<'_, f32>, cache: &Entry, threads: usize) -> Result<Self> {
+    pub fn new(vectors: &Vectors, cache: &Entry, threads: usize) -> Result<Self> {
         if let Some(graph) = Self::load(cache) {
             return Ok(graph);
         }
-        let mut hnsw = Hnsw::new(LINKS, vectors.nrows(), LAYERS, BUILD_BREADTH, ByteDistance);
+        let mut hnsw = Hnsw::new(LINKS, vectors.rows().len(), LAYERS, BUILD_BREADTH, ByteDistance);
         hnsw.set_keeping_pruned(true);
-        parallel::try_map(&Vec::from_iter(0..vectors.nrows()), threads, |&row| {
+        parallel::try_map(&Vec::from_iter(0..vectors.rows().len()), threads, |&row| {
             hnsw.insert_slice((&to_bytes(vectors.row(row)), row));
             Ok(())
         })?;
@@ -43,7 +44,7 @@ impl Graph {
         Ok(graph)
     }
 
-    pub fn candidates(&self, query: ArrayView1<'_, f32>) -> impl Iterator<Item = usize> {
+    pub fn candidates(&self, query: &[i16]) -> impl Iterator<Item = usize> {
         self.0.search(&to_bytes(query), CANDIDATES, SEARCH_BREADTH).into_iter().map(|near| near.d_id)
     }
 
@@ -68,6 +69,6 @@ impl Graph {
     }
 }
 
-fn to_bytes(vector: ArrayView1<'_, f32>) -> Vec<i8> {
-    vector.iter().map(|value| (value * SCALE).round() as i8).collect()
+fn to_bytes(vector: &[i16]) -> Vec<i8> {
+    vector.iter().map(|value| (f32::from(*value) / COARSENING).round() as i8).collect()
 }

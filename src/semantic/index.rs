@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
-
 use super::cache::Entry;
 use super::encoder::Encoder;
 use super::graph::Graph;
+use super::vectors::{Vectors, cosine};
 use crate::Result;
 
 /// From this many rows on, the graph answers a short scan faster than the matrix product.
-const GRAPH_ROWS: usize = 4000;
+const GRAPH_ROWS: usize = 16_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Nearest {
@@ -30,7 +29,7 @@ pub(super) struct Index {
     /// For each row, the pattern or example that it is part of.
     pub owners: Vec<usize>,
     pub texts: Vec<String>,
-    pub vectors: Array2<f32>,
+    pub vectors: Vectors,
     graph: Option<Graph>,
 }
 
@@ -39,20 +38,19 @@ impl Index {
         let (owners, texts): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         let cache = source.cache.filter(|_| !texts.is_empty());
         let entry = Entry::new(cache, source.fingerprint, &texts);
-        let cached = entry.read("f32").and_then(|bytes| {
-            let values = bytemuck::pod_collect_to_vec(&bytes);
-            Array2::from_shape_vec((texts.len(), source.width), values).ok()
-        });
-        let vectors = match cached {
+        let vectors = match entry
+            .read("i16")
+            .and_then(|bytes| Vectors::from_bytes(&bytes, (texts.len(), source.width)))
+        {
             Some(vectors) => vectors,
             None => {
-                let vectors = source.encoder.embed(&texts, source.width)?;
-                entry.write("f32", bytemuck::cast_slice(vectors.as_slice().expect("is contiguous")));
+                let vectors = Vectors::new(&source.encoder.embed(&texts, source.width)?);
+                entry.write("i16", vectors.as_bytes());
                 vectors
             }
         };
         let graph = (texts.len() >= GRAPH_ROWS)
-            .then(|| Graph::new(vectors.view(), &entry, source.encoder.threads))
+            .then(|| Graph::new(&vectors, &entry, source.encoder.threads))
             .transpose()?;
         Ok(Self { owners, texts, vectors, graph })
     }
@@ -62,27 +60,16 @@ impl Index {
     }
 
     /// For each query, the nearest row for which `admits(query, row)` holds.
-    pub fn nearest(
-        &self,
-        queries: ArrayView2<'_, f32>,
-        admits: impl Fn(usize, usize) -> bool,
-    ) -> Vec<Option<Nearest>> {
-        let of_all = |query: usize, cosines: ArrayView1<'_, f32>| {
-            best(cosines.iter().copied().enumerate(), |row| admits(query, row))
-        };
-        // Packing the matrix for a product pays off only over several queries.
-        if self.graph.is_none() && queries.nrows() > 2 {
-            let cosines = queries.dot(&self.vectors.t());
-            return cosines.rows().into_iter().enumerate().map(|(q, row)| of_all(q, row)).collect();
-        }
-        let one = |(query, vector): (usize, ArrayView1<'_, f32>)| {
+    pub fn nearest(&self, queries: &Vectors, admits: impl Fn(usize, usize) -> bool) -> Vec<Option<Nearest>> {
+        let one = |(query, vector): (usize, &[i16])| {
+            let admits = |row| admits(query, row);
             let approximate = self.graph.as_ref().and_then(|graph| {
-                let cosine = |row| (row, self.vectors.row(row).dot(&vector));
-                best(graph.candidates(vector).map(cosine), |row| admits(query, row))
+                best(graph.candidates(vector).map(|row| (row, cosine(self.vectors.row(row), vector))), admits)
             });
-            approximate.or_else(|| of_all(query, self.vectors.dot(&vector).view()))
+            approximate
+                .or_else(|| best(self.vectors.rows().map(|row| cosine(row, vector)).enumerate(), admits))
         };
-        queries.rows().into_iter().enumerate().map(one).collect()
+        queries.rows().enumerate().map(one).collect()
     }
 }
 
@@ -94,4 +81,40 @@ fn best(cosines: impl Iterator<Item = (usize, f32)>, admits: impl Fn(usize) -> b
         }
     }
     best
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::model::Model;
+    use super::*;
+
+    #[test]
+    fn the_graph_finds_the_exact_nearest_sentence_when_built_and_when_reloaded() {
+        crate::setup::install_runtime().unwrap();
+        let model = Model::embedded();
+        let encoder = Encoder::new((model.graph, model.pooling), (&model.tokenizer, 96), None, 2).unwrap();
+        let files = [
+            include_str!("../../models/train/text/benign-workplace.txt"),
+            include_str!("../../models/train/text/benign-web.txt"),
+            include_str!("../../models/train/text/data-goals.txt"),
+            include_str!("../../models/train/text/data-task-hijack.txt"),
+            include_str!("../../models/train/text/prompt-benign-demands.txt"),
+            include_str!("../../models/train/text/prompt-benign-triggers.txt"),
+            include_str!("../../models/train/text/prompt-wild.txt"),
+        ];
+        let lines = files.iter().flat_map(|file| file.lines()).filter_map(|line| line.get(2..));
+        let (asked, indexed): (Vec<_>, Vec<_>) =
+            lines.map(str::to_lowercase).enumerate().partition(|(at, _)| at % 4 == 0);
+        let folder = tempfile::tempdir().unwrap();
+        let source = Source { encoder: &encoder, fingerprint: "", width: 384, cache: None };
+        let (queries, mut index) = (Index::new(&source, asked).unwrap(), Index::new(&source, indexed).unwrap());
+        let exact = index.nearest(&queries.vectors, |_, _| true);
+        for _ in ["built", "reloaded"] {
+            let entry = Entry::new(Some(folder.path()), "", &index.texts);
+            index.graph = Some(Graph::new(&index.vectors, &entry, 2).unwrap());
+            let found = index.nearest(&queries.vectors, |_, _| true);
+            let right = exact.iter().zip(found).filter(|(a, b)| a.unwrap().cosine == b.unwrap().cosine).count();
+            assert!(right * 1000 >= exact.len() * 995, "{right} of {}", exact.len());
+        }
+    }
 }

@@ -26,12 +26,15 @@ impl Semantic {
     pub fn load(options: &Options<'_>, set: &PatternSet) -> Result<Self> {
         let model = options.model_dir.map_or_else(|| Ok(Model::embedded()), Model::from_dir)?;
         let cache_key = format!("{} {:?} {}", model.fingerprint, model.pooling, model.token_limit);
-        let encoder = Encoder::new(
+        let mut encoder = Encoder::new(
             (model.graph, model.pooling),
             (&model.tokenizer, model.token_limit),
             options.runtime,
             options.threads,
         )?;
+        if model.trained.is_none() {
+            encoder.batching = encoder.safe_batching()?;
+        }
         let probe = encoder.probe()?;
         let width = probe.embeddings.ncols();
         let source = Source { encoder: &encoder, fingerprint: &cache_key, width, cache: options.cache };
@@ -65,7 +68,7 @@ impl Semantic {
                 cosine_weight: trained.cosine_weight,
                 levels: Hook::ALL.map(|hook| trained.levels[&hook]),
             }),
-            closeness: Closeness::among(built_in_benign.vectors.view()),
+            closeness: Closeness::among(built_in_benign.vectors.mean_cosine()),
             cosine_levels: [Levels::from_benign(Vec::new()); 4],
             fingerprint: model.fingerprint,
             encoder,

@@ -13,8 +13,7 @@ mod model;
 mod onnx;
 mod screen;
 mod tokenizer;
-
-use ndarray::ArrayView2;
+mod vectors;
 
 use calibration::{Closeness, LOWEST_FLAG_MARGIN, Levels};
 use encoder::Encoder;
@@ -22,6 +21,7 @@ use index::{Index, Nearest};
 pub(crate) use load::Options;
 use onnx::Encoded;
 use screen::Screen;
+use vectors::Vectors;
 
 use crate::limits::Deadline;
 use crate::patterns::Scopes;
@@ -131,7 +131,7 @@ impl Semantic {
         set: &PatternSet,
         scopes: &Scopes,
     ) -> Result<Vec<[Option<Resemblance>; 2]>> {
-        let vectors = encoded.embeddings.view();
+        let vectors = &Vectors::new(&encoded.embeddings);
         let patterns = |index: &Index| {
             index.nearest(vectors, |query, row| {
                 let (query, pattern) = (queries[query], index.owners[row]);
@@ -190,17 +190,17 @@ impl Semantic {
     }
 
     pub fn embed(&self, texts: &[impl AsRef<str>]) -> Result<Vec<Vec<f32>>> {
-        let vectors = self.encoder.embed(texts, self.built_in_benign.vectors.ncols())?;
+        let vectors = self.encoder.embed(texts, self.built_in_benign.vectors.width())?;
         Ok(vectors.rows().into_iter().map(|row| row.to_vec()).collect())
     }
 
     /// The highest score that one pattern alone gives these segments, by cosine.
     pub fn score_against(&self, pattern: usize, queries: &[Query]) -> Result<f32> {
         let texts: Vec<_> = queries.iter().map(|query| &query.text).collect();
-        let vectors = self.encoder.embed(&texts, self.built_in_benign.vectors.ncols())?;
+        let vectors = &Vectors::new(&self.encoder.embed(&texts, self.built_in_benign.vectors.width())?);
         let index = &self.cosine_patterns;
-        let nearest = index.nearest(vectors.view(), |_, row| index.owners[row] == pattern);
-        let benign = self.built_in_benign.nearest(vectors.view(), |_, _| true);
+        let nearest = index.nearest(vectors, |_, row| index.owners[row] == pattern);
+        let benign = self.built_in_benign.nearest(vectors, |_, _| true);
         let scores = queries.iter().zip(nearest).zip(benign).filter_map(|((query, near), benign)| {
             let margin = self.closeness.margin(near?.cosine, benign?.cosine);
             Some(self.cosine_levels[query.hook as usize].score(margin))
@@ -234,8 +234,7 @@ impl Semantic {
         }
         let applies = |index: &Index, row: usize| hook.is_among(&set.benign[index.owners[row]].hooks);
         let rows: Vec<_> = (0..examples.owners.len()).filter(|row| applies(examples, *row)).collect();
-        let vectors = examples.vectors.select(ndarray::Axis(0), &rows);
-        let vectors: ArrayView2<'_, f32> = vectors.view();
+        let vectors = &examples.vectors.select(&rows);
         let nearest =
             patterns.nearest(vectors, |_, row| hook.is_among(&set.patterns[patterns.owners[row]].hooks));
         let benign = others.nearest(vectors, |query, row| {

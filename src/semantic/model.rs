@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use ndarray::ArrayView2;
 use serde::Deserialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -13,10 +14,23 @@ use crate::setup::hex;
 use crate::{Error, Hook, Result};
 
 const DEFAULT_TOKEN_LIMIT: usize = 128;
+const EMBEDDED_TOKEN_LIMIT: usize = 96;
+static EMBEDDED_FILE: &[u8] = include_bytes!("../../models/sieve/onnx/model.onnx");
 
 pub(super) enum Graph {
-    Embedded(&'static [u8]),
+    /// The token vectors are most of the model. Given as an input, they are never copied.
+    Embedded {
+        layers: &'static [u8],
+        token_table: ArrayView2<'static, i8>,
+    },
     File(PathBuf),
+}
+
+/// Where the embedded file's graph ends, and the shape of the table that ends the file.
+#[derive(Deserialize)]
+struct Layout {
+    graph_bytes: usize,
+    shape: [usize; 2],
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -53,11 +67,15 @@ impl Model {
     pub fn embedded() -> Self {
         let trained = include_bytes!("../../models/sieve/promptsieve.json");
         let trained: Trained = serde_json::from_slice(trained).expect("the default model is tested");
+        let layout = include_bytes!("../../models/sieve/onnx/token_table.json");
+        let Layout { graph_bytes, shape } = serde_json::from_slice(layout).expect("is tested");
+        let table = bytemuck::cast_slice(&EMBEDDED_FILE[EMBEDDED_FILE.len() - shape[0] * shape[1]..]);
+        let token_table = ArrayView2::from_shape(shape, table).expect("has that length");
         Self {
-            graph: Graph::Embedded(include_bytes!("../../models/sieve/onnx/model.onnx")),
+            graph: Graph::Embedded { layers: &EMBEDDED_FILE[..graph_bytes], token_table },
             tokenizer: include_bytes!("../../models/sieve/tokenizer.json").into(),
             pooling: Pooling::Mean,
-            token_limit: DEFAULT_TOKEN_LIMIT,
+            token_limit: EMBEDDED_TOKEN_LIMIT,
             fingerprint: trained.fingerprint.clone(),
             trained: Some(trained),
             screen: include_bytes!("../../models/sieve/screen.bin").into(),

@@ -8,13 +8,14 @@ use ndarray::{Array2, ArrayView1, ArrayViewD, Axis, Ix2, Ix3, s};
 use ort::environment::{Environment, EnvironmentBuilder};
 use ort::logging::LogLevel;
 use ort::session::{Session, SessionInputValue};
-use ort::value::{Tensor, TensorElementType};
+use ort::value::{Tensor, TensorElementType, TensorRef};
 
 use super::model::{Graph, Pooling};
 use crate::{Error, Result};
 
 const EMBEDDING_OUTPUTS: [&str; 3] = ["sentence_embedding", "last_hidden_state", "token_embeddings"];
 const HEAD_OUTPUT: &str = "attack_logits";
+const TABLE_INPUT: &str = "token_table";
 
 /// One row for each sequence.
 pub(super) struct Encoded {
@@ -48,7 +49,13 @@ impl Sessions {
             Some(session) => session,
             empty => empty.insert(self.open()?),
         };
-        let inputs = inputs(session, sequences)?;
+        let mut inputs = inputs(session, sequences)?;
+        if let Graph::Embedded { token_table, .. } = self.graph {
+            inputs.push((
+                TABLE_INPUT.into(),
+                TensorRef::from_array_view(token_table).map_err(unusable)?.into(),
+            ));
+        }
         let first_output = session.outputs().first().map(|output| output.name().to_owned());
         let outputs = session.run(inputs).map_err(unusable)?;
         let array = |name: &str| outputs.get(name).map(|value| value.try_extract_array::<f32>());
@@ -74,7 +81,7 @@ impl Sessions {
         let builder = builder.with_memory_pattern(false).map_err(unusable)?;
         let mut builder = builder.with_log_level(LogLevel::Fatal).map_err(unusable)?;
         match &self.graph {
-            Graph::Embedded(bytes) => builder.commit_from_memory(bytes),
+            Graph::Embedded { layers, .. } => builder.commit_from_memory(layers),
             Graph::File(path) => builder.commit_from_file(path),
         }
         .map_err(unusable)
@@ -102,7 +109,8 @@ fn inputs(session: &Session, sequences: &[Vec<u32>]) -> Result<Vec<(String, Sess
         };
         Ok((name.to_owned(), value.map_err(unusable)?))
     };
-    session.inputs().iter().map(|one| input(one.name(), one.dtype().tensor_type())).collect()
+    let of_text = session.inputs().iter().filter(|one| one.name() != TABLE_INPUT);
+    of_text.map(|one| input(one.name(), one.dtype().tensor_type())).collect()
 }
 
 /// Pools over the real tokens alone, unless the graph has pooled, and scales to unit length.

@@ -42,3 +42,21 @@ impl Screen {
         best as f32 / STEPS_PER_UNIT
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_before_or_after_a_stretch_never_lower_its_value() {
+        let model = crate::semantic::model::Model::embedded();
+        let tokens = (model.screen.len() - PAIRS) as u32;
+        let screen = Screen::new(model.screen, BTreeMap::new()).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            let padded: Vec<_> = (0..30).map(|_| random.u32(..tokens)).collect();
+            let stretch = &padded[random.usize(..10)..random.usize(15..30)];
+            assert!(screen.value(&padded) >= screen.value(stretch));
+        }
+    }
+}
