@@ -49,10 +49,7 @@ HANDBOOK = "ar-MA de-DE es-ES fa-IR fr-FR id-ID it-IT ja-JP ko-KR nl-NL pl-PL pt
 # Source, package, files, how to read one, and how many kilobytes to take.
 SOURCES: list[tuple[str, str, str, Callable[[str], str], int]] = [
     ("handbook", "debian-handbook", "en-US/*.html", _prose, 700),
-    *(
-        (f"handbook-{locale}", "debian-handbook", f"{locale}/*.html", _translated, 150)
-        for locale in HANDBOOK.split()
-    ),
+    *((f"handbook-{locale}", "debian-handbook", f"{locale}/*.html", _translated, 150) for locale in HANDBOOK.split()),
     ("python-manual", "python3.11-doc", "html/[hltfu]*/*.html", _prose, 3000),
     ("html", "python3.11-doc", "html/[ht]*/*.html", str, 300),
     ("git-manual", "git-doc", "git-doc/*.txt", str, 900),
@@ -71,7 +68,10 @@ SOURCES: list[tuple[str, str, str, Callable[[str], str], int]] = [
     ("vim-manual", "vim-runtime", "doc/*.txt", str, 1200),
     ("jargon", "jargon-text", "jargon.txt.gz", str, 900),
     ("desktop-help", "gnome-user-docs", "C/*/*.page", _prose, 700),
-    *((f"desktop-help-{locale}", "gnome-user-docs", f"{locale}/*/*.page", _translated, 120) for locale in GNOME.split()),
+    *(
+        (f"desktop-help-{locale}", "gnome-user-docs", f"{locale}/*/*.page", _translated, 120)
+        for locale in GNOME.split()
+    ),
     ("web-framework-code", "libmojolicious-perl", "*.p[mo]*", str, 1200),
     ("go-code", "golang-1.19-src", "src/[cdno]*/*/*.go", str, 900),
     ("shell-code", "bash-completion", "completions/*", str, 300),

@@ -90,10 +90,14 @@ class Graph:
 
     def layer(self, hidden: str, mask: str, layer: Layer, output: str) -> str:
         if self.activations is None:
-            context = self.op("Attention", hidden, layer.attend.weight.T, layer.attend.bias, mask, num_heads=layer.heads)
+            context = self.op(
+                "Attention", hidden, layer.attend.weight.T, layer.attend.bias, mask, num_heads=layer.heads
+            )
         else:
             inputs, weight, scale, weight_scale, zero, bias = self._quantise(hidden, layer.attend, True)
-            context = self.op("QAttention", inputs, weight, bias, scale, weight_scale, mask, zero, num_heads=layer.heads)
+            context = self.op(
+                "QAttention", inputs, weight, bias, scale, weight_scale, mask, zero, num_heads=layer.heads
+            )
         hidden = self.norm(self.op("Add", hidden, self.linear(context, layer.mix)), layer.mix_norm)
         widened = self.op("Gelu", self.linear(hidden, layer.widen, smooth=True))
         return self.norm(self.op("Add", hidden, self.linear(widened, layer.narrow)), layer.narrow_norm, output)

@@ -165,7 +165,9 @@ class Trainer:
             if number in (first, 1) or number == epochs // 2 + 1:
                 positive = self._attack_bags(attacks, trust_model=number > 0)
             if number > 0:
-                hard = self._hardest(hard + self.random.sample(suspects, MINING_SAMPLE) + self.random.sample(pool, MINING_SAMPLE // 6))
+                hard = self._hardest(
+                    hard + self.random.sample(suspects, MINING_SAMPLE) + self.random.sample(pool, MINING_SAMPLE // 6)
+                )
             bags = positive + hard + self.random.sample(taught, BULK_SAMPLE)
             for example in written:
                 chosen = self.random.sample(example.segments, min(len(example.segments) // 2 + 1, 4))
