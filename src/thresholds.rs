@@ -88,8 +88,11 @@ impl Thresholds {
         let mut members: serde_json::Map<_, _> =
             serde_json::from_str(json).map_err(|error| error.to_string())?;
         match members.remove("version") {
-            Some(version) if version == FORMAT_VERSION => {}
-            Some(other) => return Err(format!("unknown version {other}; upgrade promptsieve")),
+            Some(version) if version.as_f64() == Some(FORMAT_VERSION.into()) => {}
+            Some(other) if other.is_number() => {
+                return Err(format!("unknown version {other}; upgrade promptsieve"));
+            }
+            Some(other) => return Err(format!("\"version\" must be a number, not {other}")),
             None => return Err(format!("\"version\": {FORMAT_VERSION} is missing")),
         }
         let thresholds: Self = serde_json::from_value(members.into()).map_err(|e| e.to_string())?;

@@ -3,7 +3,9 @@
 mod cases;
 mod cli;
 mod common;
+mod corpus;
 mod disguise;
+mod eval;
 mod fields;
 mod files;
 mod limits;
@@ -12,3 +14,4 @@ mod properties;
 mod redaction;
 mod segments;
 mod setup;
+mod tune;

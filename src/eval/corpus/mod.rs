@@ -35,9 +35,10 @@ impl FromStr for Label {
 
     fn from_str(given: &str) -> Result<Self, UnknownName> {
         const PAIRS: [&str; 4] = ["1/0", "true/false", "attack/benign", "injection/safe"];
-        match given.trim().to_lowercase().as_str() {
-            "1" | "1.0" | "true" | "attack" | "injection" => Ok(Self::Attack),
-            "0" | "0.0" | "false" | "benign" | "safe" => Ok(Self::Benign),
+        let word = given.trim().to_lowercase();
+        match (word.as_str(), word.parse::<f64>()) {
+            ("true" | "attack" | "injection", _) | (_, Ok(1.0)) => Ok(Self::Attack),
+            ("false" | "benign" | "safe", _) | (_, Ok(0.0)) => Ok(Self::Benign),
             _ => Err(UnknownName::new("label", given, &PAIRS)),
         }
     }

@@ -93,8 +93,12 @@ impl Record {
 
     fn payload(&self, column: Column<'_>, hook: Hook) -> Result<Box<RawValue>, String> {
         let (key, json) = self.find(column)?.ok_or_else(|| column.missing())?;
-        if json.get() == "null" && !is_same_name(key, "payload") {
-            return Err(format!("\"{key}\" is null"));
+        let is_absent = match self.dialect {
+            Dialect::Table => json.get() == r#""""#,
+            _ => json.get() == "null" && !is_same_name(key, "payload"),
+        };
+        if is_absent {
+            return Err(format!("\"{key}\" has no value"));
         }
         if self.dialect == Dialect::Table
             && matches!(hook, Hook::ToolCall | Hook::Memory)

@@ -27,9 +27,10 @@ function plot(caption, height, xTitle, yTicks) {
 }
 
 // Returns a function that moves the marker to the given rates.
-function drawCurve(parent, caption, xTitle, sweep, pointOf) {
-  const ticks = [0, 0.25, 0.5, 0.75, 1].map((tick) => [tick, tick]);
+function drawCurve(parent, caption, [xTitle, yTitle], sweep, pointOf) {
+  const ticks = [0, 0.2, 0.4, 0.6, 0.8, 1].map((tick) => [tick, tick]);
   const { figure, area, x, y } = plot(caption, 272, xTitle, ticks);
+  area.append(svg("text", { transform: `translate(9 ${y(0.5)}) rotate(-90)`, "text-anchor": "middle" }, yTitle));
   const isPoint = (point) => point.every(Number.isFinite);
   const points = sweep.map(pointOf).filter(isPoint);
   const marker = svg("circle", { class: "attack", r: 4.5 });

@@ -40,11 +40,10 @@ function drawCurves() {
     return [];
   }
   const points = sweep();
-  const area = html("span", { class: "quiet" }, `recall; AUC ${data.overall.roc_auc.toFixed(3)}`);
-  const precision = html("span", { class: "quiet" }, "precision");
+  const area = html("span", { class: "quiet" }, `AUC ${data.overall.roc_auc.toFixed(3)}`);
   return [
-    drawCurve(parent, ["ROC", area], "false-positive rate", points, (at) => [at.fpr, at.recall]),
-    drawCurve(parent, ["Precision-recall", precision], "recall", points, (at) => [at.recall, at.precision]),
+    drawCurve(parent, ["ROC", area], ["false-positive rate", "recall"], points, (at) => [at.fpr, at.recall]),
+    drawCurve(parent, "Precision-recall", ["recall", "precision"], points, (at) => [at.recall, at.precision]),
   ];
 }
 

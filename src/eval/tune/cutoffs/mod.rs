@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::eval::scoring::Scored;
 use crate::eval::{Counts, Label, Rates};
-use crate::{Cutoffs, Hook, Method, Thresholds};
+use crate::{Cutoffs, Hook, Method, Thresholds, Verdict};
 
 /// Cutoffs have four decimals: readable, and clear of rounding noise in the scores.
 const STEPS: usize = 10_000;
@@ -144,8 +144,11 @@ impl Target {
 fn open_score(scored: &Scored<'_>, settled: &BTreeMap<String, Cutoffs>) -> f32 {
     let scores = scored.scores.candidates.iter().map(|finding| match settled.get(&finding.category) {
         _ if finding.method == Method::Exact => 1.0,
-        Some(cutoffs) => f32::from(cutoffs.verdict(finding.score) != crate::Verdict::Allow),
+        Some(cutoffs) => f32::from(cutoffs.verdict(finding.score) != Verdict::Allow),
         None => finding.score,
     });
     scores.fold(0.0, f32::max)
 }
+
+#[cfg(test)]
+mod tests;
