@@ -1,4 +1,4 @@
-"""Bulk benign text from Debian's packages and a few wheels: manuals, their translations, code and everyday sentences."""
+"""Bulk benign text from Debian packages and a few wheels: manuals, translations, code and everyday sentences."""
 
 import gzip
 import html
