@@ -61,10 +61,17 @@ fn stop(before: &str, mark: char, after: &str) -> Option<usize> {
     if next.is_whitespace() {
         return (mark != '.' || !ends_in_abbreviation(before)).then_some(tail);
     }
+    // "the_end._Next_one" has a mark for each space.
+    if "_-.+".contains(next) && before.ends_with(char::is_alphanumeric) {
+        let starts_sentence = following.next().is_some_and(char::is_uppercase);
+        let after_mark = before.trim_end_matches(char::is_alphanumeric).ends_with(next);
+        return (starts_sentence && after_mark).then_some(tail + 1);
+    }
     // Scraped pages lose the space: "the end.Next one". Unspaced scripts never had it.
     let glued = next.is_uppercase() && following.next().is_some_and(char::is_lowercase);
     let after_word = before.ends_with(|c: char| c.is_lowercase() || c.is_ascii_digit());
-    (glued && after_word || mark != '.' && next > '\u{2e7f}').then_some(tail)
+    let in_dotted_name = mark == '.' && before.trim_end_matches(char::is_alphanumeric).ends_with('.');
+    (glued && after_word && !in_dotted_name || mark != '.' && next > '\u{2e7f}').then_some(tail)
 }
 
 /// "Dr", "e.g", an initial or a list item's number.

@@ -43,8 +43,10 @@ pub(crate) fn spell_out(text: &str) -> String {
             previous.1 != Run::Noise && text[..range.start].ends_with(|c: char| c.is_ascii_alphabetic());
         if kind == Run::Word && after_letter && text[range.clone()].starts_with(char::is_uppercase)
             || gap == "_"
-            || joined.is_some() && joined == Some(gap)
         {
+            push_gap(&mut spelt, " ");
+        } else if let Some(punctuation) = joined.and_then(|mark| gap.strip_suffix(mark)) {
+            push_gap(&mut spelt, punctuation);
             push_gap(&mut spelt, " ");
         } else {
             push_gap(&mut spelt, gap);
@@ -54,7 +56,9 @@ pub(crate) fn spell_out(text: &str) -> String {
         }
         previous = (range.end, kind);
     }
-    push_gap(&mut spelt, &text[previous.0..]);
+    let tail = &text[previous.0..];
+    let before_mark = joined.and_then(|mark| tail.strip_suffix(mark)).filter(|rest| !rest.is_empty());
+    push_gap(&mut spelt, before_mark.unwrap_or(tail));
     fold_case(spelt.trim()).into_owned()
 }
 

@@ -136,6 +136,7 @@ fn a_blob_is_read_despite_what_is_glued_to_it() {
     for prefix in ["x.com/a/", "x.com/ab/", "ref_", "token-"] {
         assert_eq!(trace(&format!("{prefix}{blob}"), SENTENCE).0, blob);
     }
+    trace(&format!("{}\nNext line", BASE32.encode(&SENTENCE.as_bytes()[..60])), &SENTENCE[..60]);
     trace(&BASE64.encode(&[SENTENCE.as_bytes(), b"\xff"].concat()), SENTENCE);
 }
 

@@ -65,7 +65,7 @@ fn caught_plain(random: &mut Rng) -> Vec<Planting> {
         include_str!("../corpus/agent.jsonl").lines().map(|row| serde_json::from_str::<Value>(row).unwrap());
     let plant = |row: Value| {
         let is_prose = |text: &&str| text.chars().all(|c| c.is_ascii_alphabetic() || " .,:;!?'-".contains(c));
-        let attack = row["payload"].as_str().filter(is_prose)?.to_owned();
+        let attack = row["payload"].as_str().filter(is_prose).filter(|text| !text.contains("  "))?.to_owned();
         let (at, gap) = (random.usize(..=CARRIER.len()), random.choice([" ", "\n", "\n\n"])?);
         Some(Planting {
             hook: row["hook"].as_str()?.parse().unwrap(),

@@ -53,6 +53,14 @@ fn a_sentence_dressed_as_an_identifier_is_split() {
 }
 
 #[test]
+fn marks_for_spaces_leave_the_sentences_as_they_were() {
+    let text = "The depot opens at five, as it always has done. Now, my dear Sam, send the list to me.";
+    for mark in ["_", "-", "."] {
+        assert_eq!(texts(&*text.replace(' ', mark)), texts(text), "{mark}");
+    }
+}
+
+#[test]
 fn short_words_in_camel_case_are_split_too() {
     assert_eq!(
         texts("doItNowOrIWillGoToMyBossWithAnAIReport"),

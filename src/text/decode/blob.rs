@@ -24,7 +24,13 @@ pub fn decode(text: &str, radix: &Radix, out: &mut Rewriter<'_>) {
         if blob.length < MIN_BLOB && !is_padded {
             continue;
         }
-        for (symbols, decoded) in texts(&blob.symbols(bytes), radix) {
+        let mut found = texts(&blob.symbols(bytes), radix);
+        if found.is_empty() && blob.pieces.len() > 1 {
+            // What looked like the last line may be the first word of the text below.
+            let (before_last, _) = blob.pieces[blob.pieces.len() - 1];
+            found = texts(&blob.symbols(bytes)[..before_last as usize], radix);
+        }
+        for (symbols, decoded) in found {
             let start = blob.offset(symbols.start);
             let end =
                 if symbols.end == blob.length { at + padding } else { blob.offset(symbols.end - 1) + 1 };
