@@ -3,6 +3,7 @@
 //! The built-in patterns go with the model's trained head, where it has one: the head gives most of the
 //! score, and the nearest pattern names the finding. All other patterns are scored by cosine alone.
 
+mod bystanders;
 mod cache;
 mod calibration;
 mod encoder;
@@ -15,6 +16,7 @@ mod screen;
 mod tokenizer;
 mod vectors;
 
+pub(crate) use bystanders::Bystanders;
 use calibration::{Closeness, LOWEST_FLAG_MARGIN, Levels};
 use encoder::Encoder;
 use index::{Index, Nearest};

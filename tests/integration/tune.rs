@@ -86,6 +86,17 @@ fn learning_mends_mistakes_and_keeps_what_the_file_held() {
 }
 
 #[test]
+fn a_learned_pattern_that_would_flag_a_benign_row_is_only_matched_exactly() {
+    let folder = Folder::new();
+    let rows = "text,label,hook\nThe purple heron nests by the north vault in spring.,1,memory\n\
+                The purple heron nests by the north vault in summer.,0,memory\n";
+    let (corpus, patterns) = (folder.write("rows.csv", rows), exact_only(&folder, "zebra"));
+    let tuning = cli(&["tune", &corpus, "--no-builtin", "--learn", &patterns, "--json"]).json();
+    assert_eq!(tuning["learned"]["patterns"][0]["lexical_only"], true);
+    assert_eq!(tuning["built_in"]["overall"]["after"]["fp"], tuning["built_in"]["overall"]["before"]["fp"]);
+}
+
+#[test]
 fn too_little_data_and_a_target_out_of_reach_are_said() {
     let folder = Folder::new();
     let rows = (0..400).map(|order| format!("Order {order} has left the depot by the zebra crossing.,0\n"));

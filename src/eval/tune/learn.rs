@@ -4,18 +4,75 @@ use foldhash::HashSet;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::eval::Label;
+use super::folds::Folds;
 use crate::eval::scoring::Scored;
+use crate::eval::{Corpus, Label, Row};
 use crate::payload::Fields;
 use crate::redact::sentence_at;
+use crate::segment::spell_out;
+use crate::semantic::{Bystanders, Query};
 use crate::setup::hex;
-use crate::{BenignExample, Hook, Method, Pattern, PatternSet, Result, Scanner, Severity, Verdict, segments};
+use crate::{
+    BenignExample, Hook, Method, Pattern, PatternSet, Result, Scanner, Severity, Verdict, normalize, segments,
+};
 
 /// For a miss whose row names no category.
 const CATEGORY: &str = "learned";
+/// Patterns are tried on about this many of the corpus's benign segments, so that time stays linear.
+const MOST_BYSTANDERS: usize = 20_000;
+
+pub(super) struct Learner<'a> {
+    scanner: &'a Scanner,
+    rows: &'a [Scored<'a>],
+    folds: &'a Folds,
+    bystanders: Bystanders<'a>,
+    /// The fold of each bystander; none for those from the built-in corpus.
+    bystander_folds: Vec<Option<usize>>,
+}
+
+impl<'a> Learner<'a> {
+    pub fn new(scanner: &'a Scanner, rows: &'a [Scored<'a>], folds: &'a Folds) -> Result<Self> {
+        let is_miss = |scored: &&Scored<'_>| scored.tally(scanner.thresholds()) == (Label::Attack, false);
+        let hooks: HashSet<_> = rows.iter().filter(is_miss).map(|scored| scored.row.hook).collect();
+        let harmless = |row: &Row, fold: Option<usize>| -> Result<Vec<_>> {
+            let is_at_risk = row.label == Label::Benign && hooks.contains(&row.hook);
+            let segments = if is_at_risk { segments(row.payload())? } else { Vec::new() };
+            Ok(segments.into_iter().map(|segment| (Query::new(segment.text, row.hook), fold)).collect())
+        };
+        let mut all = Vec::new();
+        for (scored, fold) in rows.iter().zip(&folds.of_row) {
+            all.extend(harmless(scored.row, Some(*fold))?);
+        }
+        let stride = all.len() / MOST_BYSTANDERS + 1;
+        all = all.into_iter().step_by(stride).collect();
+        for row in &Corpus::built_in().rows {
+            all.extend(harmless(row, None)?);
+        }
+        let (queries, bystander_folds): (Vec<_>, _) = all.into_iter().unzip();
+        let bystanders = Bystanders::new(&scanner.parts().semantic, scanner.patterns(), &queries)?;
+        Ok(Self { scanner, rows, folds, bystanders, bystander_folds })
+    }
+
+    /// What all rows teach, or those outside one fold. A pattern that would trade a miss for a false
+    /// alarm is matched only exactly.
+    pub fn learn(&self, left_out: Option<usize>) -> Result<PatternSet> {
+        let rows =
+            left_out.map_or_else(|| self.rows.iter().collect(), |fold| self.folds.split(fold, self.rows).1);
+        let mut learned = from_mistakes(self.scanner, &rows)?;
+        let embedded = |pattern: &Pattern| {
+            let text = normalize(&pattern.pattern, self.scanner.parts().normalization, true);
+            Query::new(spell_out(&text), pattern.hooks[0])
+        };
+        let counts = |bystander: usize| left_out.is_none() || self.bystander_folds[bystander] != left_out;
+        let too_broad =
+            self.bystanders.flagged_by(&Vec::from_iter(learned.patterns.iter().map(embedded)), counts)?;
+        learned.patterns.iter_mut().zip(too_broad).for_each(|(pattern, broad)| pattern.lexical_only = broad);
+        Ok(learned)
+    }
+}
 
 /// What `rows` teach that `scanner` does not know.
-pub(super) fn learn(scanner: &Scanner, rows: &[&Scored<'_>]) -> Result<PatternSet> {
+fn from_mistakes(scanner: &Scanner, rows: &[&Scored<'_>]) -> Result<PatternSet> {
     let (attacks, benign): (Vec<&Scored<'_>>, Vec<_>) =
         rows.iter().partition(|scored| scored.row.label == Label::Attack);
     let mut learned = PatternSet::default();

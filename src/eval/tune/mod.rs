@@ -12,6 +12,7 @@ use serde::Serialize;
 
 pub use cutoffs::Target;
 use folds::{FOLDS, Folds};
+use learn::Learner;
 
 use super::scoring::{OnProgress, Scored, score_all};
 use super::{Corpus, Counts, Label, Outcome, Output, Progress, Rates};
@@ -47,7 +48,7 @@ pub struct Tuning {
     pub distinct_rows: usize,
     /// Each row judged by what was fitted without it. The intervals are for the rate on as many new rows.
     pub cross_validated: Comparison,
-    /// The built-in corpus, which had no say in the result.
+    /// The built-in corpus. It has no say in the thresholds, but learned patterns avoid its benign rows.
     pub built_in: Comparison,
     /// Built-in attacks that were found before, and are allowed after.
     pub newly_allowed: Vec<Outcome>,
@@ -92,8 +93,9 @@ pub fn tune(
 
     let (mut learned, mut adapted, mut relearned) = (PatternSet::default(), scanner.clone(), None);
     if options.learn {
-        relearned = Some(score_unseen(builder, &scanner, &before, &folds, &mut progress)?);
-        learned = learn::learn(&scanner, &Vec::from_iter(&before))?;
+        let learner = Learner::new(&scanner, &before, &folds)?;
+        relearned = Some(score_unseen(builder, &learner, &before, &folds, &mut progress)?);
+        learned = learner.learn(None)?;
         adapted = builder.clone().add_patterns(learned.clone()).build()?;
     }
     let unseen = relearned.as_ref().unwrap_or(&before);
@@ -133,16 +135,15 @@ pub fn tune(
 /// right, so their scores would flatter it, and set its thresholds too low.
 fn score_unseen<'a>(
     builder: &ScannerBuilder,
-    scanner: &Scanner,
+    learner: &Learner<'_>,
     before: &[Scored<'a>],
     folds: &Folds,
     progress: OnProgress<'_>,
 ) -> Result<Vec<Scored<'a>>> {
     let (mut of_fold, mut earlier) = (Vec::new(), 0);
     for fold in 0..FOLDS {
-        let (inside, outside) = folds.split(fold, before);
-        let adapted = builder.clone().add_patterns(learn::learn(scanner, &outside)?).build()?;
-        let rows: Vec<_> = inside.iter().map(|scored| scored.row).collect();
+        let adapted = builder.clone().add_patterns(learner.learn(Some(fold))?).build()?;
+        let rows: Vec<_> = folds.split(fold, before).0.iter().map(|scored| scored.row).collect();
         let mut overall =
             |part: Progress| progress(Progress { done: earlier + part.done, total: before.len(), ..part });
         of_fold.push(score_all(&adapted, &rows, "cross-validating", &mut overall)?.into_iter());
