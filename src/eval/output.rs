@@ -30,7 +30,6 @@ impl Output {
         let text = match read_text_file(path) {
             Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => return Ok(None),
             Ok(text) if text.trim().is_empty() => return Ok(None),
-            Err(Error::NotText(_)) => String::new(),
             other => other?,
         };
         let (is_own, kind) = match self {

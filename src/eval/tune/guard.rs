@@ -59,7 +59,9 @@ pub(super) fn warnings(
                 }
                 _ => "too many attacks have no score",
             };
-            warnings.push(format!("{hook}: no threshold meets {target}: {cause}; try --learn"));
+            warnings.push(format!(
+                "{hook}: no threshold meets {target}: {cause}; check the labels, then try --learn"
+            ));
         }
     }
     warnings
