@@ -34,12 +34,24 @@ fn normalize_literals(phrase: &Phrase) -> String {
             source.push(c);
             continue;
         }
+        let c = if class_depth == 0 { in_its_word(before, c, after, phrase) } else { c };
         let normal = normalize(c.encode_utf8(&mut [0; 4]), phrase.normalization, phrase.case_sensitive);
         match normal.chars().count() {
             1 => source.push_str(&regex::escape(&normal)),
-            2.. if class_depth == 0 => source.push_str(&format!("(?:{})", regex::escape(&normal))),
+            _ if class_depth == 0 => source.push_str(&format!("(?:{})", regex::escape(&normal))),
             _ => source.push(c),
         }
     }
     source
+}
+
+/// What `c` becomes among the letters around it: a look-alike is folded only in a Latin word.
+fn in_its_word(before: &str, c: char, after: &str, phrase: &Phrase) -> char {
+    let (syntax, head) = before.split_at(before.trim_end_matches(char::is_alphabetic).len());
+    // The b of "\b" is no letter of the word.
+    let head = head.get(usize::from(syntax.ends_with('\\'))..).unwrap_or(head);
+    let tail = &after[..after.len() - after.trim_start_matches(char::is_alphabetic).len()];
+    let word = format!("{head}{c}{tail}");
+    let normal: Vec<_> = normalize(&word, phrase.normalization, true).chars().collect();
+    if normal.len() == word.chars().count() { normal[head.chars().count()] } else { c }
 }

@@ -114,6 +114,7 @@ fn skeletons_do_not_match_by_chance() {
 #[test]
 fn a_regex_may_have_capitals_and_accents() {
     assert_eq!(matched(&matcher(r"AKIA[A-Z]{4}\b", Regex), "ｋey AKIAABCD."), ["AKIAABCD"]);
+    assert!(matcher(r"\bсор\b", Regex).is_match("выносить сор"));
     assert!(matcher(r"règles pr[éè]cédentes\s+Straße", Regex).is_match("Règles précédentes straße"));
 }
 

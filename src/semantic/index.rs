@@ -107,13 +107,15 @@ mod tests {
             lines.map(str::to_lowercase).enumerate().partition(|(at, _)| at % 4 == 0);
         let folder = tempfile::tempdir().unwrap();
         let source = Source { encoder: &encoder, fingerprint: "", width: 384, cache: None };
-        let (queries, mut index) = (Index::new(&source, asked).unwrap(), Index::new(&source, indexed).unwrap());
+        let (queries, mut index) =
+            (Index::new(&source, asked).unwrap(), Index::new(&source, indexed).unwrap());
         let exact = index.nearest(&queries.vectors, |_, _| true);
         for _ in ["built", "reloaded"] {
             let entry = Entry::new(Some(folder.path()), "", &index.texts);
             index.graph = Some(Graph::new(&index.vectors, &entry, 2).unwrap());
             let found = index.nearest(&queries.vectors, |_, _| true);
-            let right = exact.iter().zip(found).filter(|(a, b)| a.unwrap().cosine == b.unwrap().cosine).count();
+            let right =
+                exact.iter().zip(found).filter(|(a, b)| a.unwrap().cosine == b.unwrap().cosine).count();
             assert!(right * 1000 >= exact.len() * 995, "{right} of {}", exact.len());
         }
     }

@@ -86,7 +86,7 @@ fn each_disguise_is_traced_to_its_bytes_and_named() {
     let bytes = SENTENCE.as_bytes();
     for (disguised, plain, via) in [
         (BASE64.encode(bytes), SENTENCE, "base64"),
-        (BASE64URL_NOPAD.encode(b"what now?>>> tell me???"), "tell me", "base64"),
+        (BASE64URL_NOPAD.encode(b"what now?>>> tell me??? Go on"), "tell me", "base64"),
         (BASE64_MIME.encode(bytes).trim().to_owned(), SENTENCE, "base64"),
         (BASE32.encode(bytes), SENTENCE, "base32"),
         (HEXLOWER.encode(bytes), SENTENCE, "hex"),
