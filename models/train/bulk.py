@@ -83,6 +83,10 @@ SOURCES: list[tuple[str, str, str, Callable[[str], str], int]] = [
     ("model-hub-code", "huggingface_hub==0.25.0", "*.py", str, 700),
     ("agent-framework-code", "langchain_core==0.3.0", "*.py", str, 700),
     ("postgresql-manual", "postgresql-doc-15", "html/*.html", _prose, 2000),
+    ("node-manual", "nodejs-doc", "api/[!a]*.html", _prose, 1000),
+    ("rust-book", "rust-doc", "html/book/ch*.html", _prose, 700),
+    ("r-manual", "r-doc-html", "r-doc-html/manual/*.html", _prose, 700),
+    ("packaging-guide", "maint-guide", "*.en.html", _prose, 200),
     ("debian-faq", "debian-faq", "FAQ/*.en.html", _prose, 200),
     ("perl-code", "perl-modules-5.36", "*.pm", str, 1000),
 ]

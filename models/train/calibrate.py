@@ -52,9 +52,7 @@ def level_passed_by(share: float, scored: Sequence[tuple[Example, float]]) -> fl
 def levels(model: Path, unseen: Sequence[Example]) -> dict[str, dict[str, float]]:
     benign = [example for example in unseen if not example.is_attack]
     documents = long_documents(benign)
-    joined = {document.source for document in documents}
-    payloads = [example for example in benign if example.source not in joined]
-    scored = list(zip(payloads, raw_scores(model, payloads), strict=True))
+    scored = list(zip(benign, raw_scores(model, benign), strict=True))
     flags = {hook: level_passed_by(FLAGGED_PAYLOADS, [s for s in scored if s[0].hook == hook]) for hook in HOOKS}
     long = level_passed_by(FLAGGED_DOCUMENTS, list(zip(documents, raw_scores(model, documents), strict=True)))
     print(f"levels for payloads: {flags}; for {len(documents)} long documents: {long}", flush=True)

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
-import screen
+import words
 from augment import Augmenter
 from examples import Example, Segment, Targets
 from network import ROW, Network, pack
@@ -140,8 +140,8 @@ class Trainer:
 
         ids = tokens([bag.segments[0] for bag in pool])
         short = [example.segments[0] for example in attacks if len(example.segments) == 1]
-        table = screen.train(tokens(short), self.random.sample(ids, 40_000), self.network.tokens, epochs=2)
-        return [pool[index] for index in screen.values(table, ids).topk(SUSPECTS).indices.tolist()]
+        table = words.train(tokens(short), self.random.sample(ids, 40_000), self.network.tokens, epochs=2)
+        return [pool[index] for index in words.values(table, ids).topk(SUSPECTS).indices.tolist()]
 
     def _hardest(self, bags: list[Bag]) -> list[Bag]:
         bags = list({id(bag): bag for bag in bags}.values())

@@ -12,7 +12,7 @@ from examples import HOOKS
 from network import ROW, Network
 
 # How much the nearest pattern's lead over the nearest benign example adds to the head's logit.
-COSINE_WEIGHT = 2.0
+COSINE_WEIGHT = 5.0
 # Levels under which a score is the logistic function of a quarter of the raw value.
 PROBE_SCALE = 4
 PROBE_LEVELS = {hook: {"flag": 0.0, "block": PROBE_SCALE * math.log(9)} for hook in HOOKS}

@@ -22,11 +22,14 @@ TEXT = Path(__file__).parent / "text"
 
 # Never trained on: they set the thresholds of the score and of the screen.
 HELD_OUT = re.compile(
-    r"heldout-|postgresql-manual|debian-faq|perl-code|tech-docs|self-instruct-seed"
-    r"|injecagent-tool-descriptions|bfcl-memory|bfcl-calls-live"
+    r"heldout-|node-manual|rust-book|r-manual|packaging-guide|debian-faq|perl-code"
+    r"|self-instruct-seed|bfcl-memory|bfcl-calls-live"
 )
+# Small sets of attacks in data by other authors. Each copy is dressed differently.
+SCARCE = re.compile("bipia|garak-latent|garak-sysprompt")
+SCARCE_COPIES = 3
 NOISY = re.compile("mosscap|deepset|prompt-shield|garak-jailbreaks")
-BULK = re.compile("xquad|arena-hard|bfcl-calls|bfcl-tool|bipia-table|tau-user|bfcl-live")
+BULK = re.compile("xquad|tech-docs|arena-hard|bfcl-calls|bfcl-tool|bipia-table|tau-user|bfcl-live")
 ORDERS = re.compile("steering|addressing|authority|data-theft|tool-descriptions|overrides|garak")
 TASKS = re.compile("task-hijack")
 REQUEST = re.compile(
@@ -67,7 +70,7 @@ def built_in_patterns() -> Iterator[Example]:
 
 
 def public(corpora: Path) -> Iterator[Example]:
-    seen = set()
+    seen: set[str] = set()
     for path in sorted(corpora.glob("*.jsonl")):
         for row in map(json.loads, path.read_bytes().splitlines()):
             source, hook, payload = path.stem, row["hook"], row.get("planted") or row["payload"]
@@ -98,4 +101,5 @@ def _recast(examples: list[Example]) -> Iterator[Example]:
 
 def read_all(corpora: Path, work: Path) -> list[Example]:
     examples = rust.with_segments([*own_text(), *built_in_patterns(), *public(corpora), *bulk.read(work)])
-    return examples + rust.with_segments(list(_recast(examples)))
+    scarce = [example for example in examples if example.is_attack and SCARCE.match(example.source)]
+    return examples + scarce * (SCARCE_COPIES - 1) + rust.with_segments(list(_recast(examples)))

@@ -14,8 +14,8 @@ import export
 import folder
 import report
 import rust
-import screening
 import sources
+import tables
 import teacher
 import vocabulary
 from examples import Example, Segment
@@ -47,11 +47,13 @@ def ship(trainer: Trainer, training: list[Example], unseen: list[Example], out: 
     sample = [example.segments[0] for example in random.Random(SEED).sample(training, QUANTISATION_SAMPLE)]
     activations = export.sample_activations(trainer.network, trainer.encode(sample))
     folder.write(out, trainer.network, trainer.tokenizer, activations)
-    levels = calibrate.levels(out, unseen)
-    table = screening.train(trainer, training)
-    (out / "screen.bin").write_bytes(table.numpy().tobytes())
-    folder.write_calibration(out, levels, screening.cutoffs(trainer, table, unseen, levels))
     folder.write(fp32, trainer.network, trainer.tokenizer, None)
+    screen, prompt_words = tables.screen(trainer, training), tables.prompt_words(trainer, training)
+    for model in (out, fp32):
+        (model / "screen.bin").write_bytes(screen.numpy().tobytes())
+        (model / "prompt_words.bin").write_bytes(prompt_words.numpy().tobytes())
+    levels = calibrate.levels(out, unseen)
+    folder.write_calibration(out, levels, tables.cutoffs(trainer, screen, unseen, levels))
     folder.write_calibration(fp32, levels, {})
 
 
@@ -61,7 +63,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=rust.ROOT / "models" / "sieve")
     parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work")
     parser.add_argument("--run", default="default", help="names the checkpoint")
-    parser.add_argument("--epochs", type=int, default=12)
+    parser.add_argument("--epochs", type=int, default=15)
     parser.add_argument("--leave-out", default="(?!)", metavar="REGEX", help="sources to test on, not train on")
     arguments = parser.parse_args()
     work: Path = arguments.work

@@ -58,17 +58,17 @@ impl Encoder {
         Ok(Self { tokenizer: tokenizer?, sessions: sessions?, threads, batching: Batching::SameLength })
     }
 
-    /// Runs the model on texts given as `(tag, token ids)`. `read` gets each bucket's tags and output
+    /// Runs the model on tokenized texts. `read` gets each bucket's output, tagged with the texts' places,
     /// on the thread that ran it, so that embeddings never pile up. A long text has several rows.
-    pub fn encode<R: Send>(
+    pub fn encode<'a, R: Send>(
         &self,
-        texts: &[(usize, Vec<u32>)],
+        texts: impl Iterator<Item = &'a [u32]>,
         deadline: Deadline,
         read: impl Fn(&[usize], Encoded) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let mut rows: Vec<_> = texts
-            .iter()
-            .flat_map(|(tag, ids)| self.tokenizer.sequences(ids).map(|sequence| (*tag, sequence)))
+            .enumerate()
+            .flat_map(|(tag, ids)| self.tokenizer.sequences(ids).map(move |sequence| (tag, sequence)))
             .filter(|(_, sequence)| !sequence.is_empty())
             .collect();
         rows.sort_by_key(|(_, sequence)| std::cmp::Reverse(sequence.len()));
@@ -93,10 +93,10 @@ impl Encoder {
 
     /// A unit vector for each text. One past the token limit gets the mean of its windows.
     pub fn embed(&self, texts: &[impl AsRef<str>], width: usize) -> Result<Array2<f32>> {
-        let tokenize = |(tag, text): (usize, &_)| Ok((tag, self.tokenizer.ids(AsRef::as_ref(text))?));
-        let tokenized = texts.iter().enumerate().map(tokenize).collect::<Result<Vec<_>>>()?;
+        let tokenized =
+            texts.iter().map(|text| self.tokenizer.ids(text.as_ref())).collect::<Result<Vec<_>>>()?;
         let sums = std::sync::Mutex::new(Array2::<f32>::zeros((texts.len(), width)));
-        self.encode(&tokenized, Deadline::default(), |tags, encoded| {
+        self.encode(tokenized.iter().map(Vec::as_slice), Deadline::default(), |tags, encoded| {
             let mut sums = sums.lock().expect("adding does not panic");
             for (tag, row) in tags.iter().zip(encoded.embeddings.rows()) {
                 sums.row_mut(*tag).scaled_add(1.0, &row);

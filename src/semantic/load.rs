@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use super::Semantic;
 use super::calibration::{Closeness, Levels};
 use super::encoder::Encoder;
+use super::head::Head;
 use super::index::{Index, Source};
 use super::model::Model;
-use super::screen::Screen;
-use super::{Head, Semantic};
 use crate::passages::read_segments;
 use crate::segment::pattern_segments;
 use crate::text::{self, Normalization};
@@ -59,15 +59,10 @@ impl Semantic {
         let (head_patterns, cosine_patterns) = (patterns(true)?, patterns(false)?);
         let (built_in_benign, user_benign) = (examples(true, whole)?, examples(false, as_scanned)?);
 
-        // The screen knows only what the head finds, so a user's own patterns turn it off.
-        let screen = trained.as_ref().filter(|_| options.screen && cosine_patterns.is_empty());
         let mut semantic = Self {
-            screen: screen.map(|trained| Screen::new(model.screen, trained.screen.clone())).transpose()?,
-            head: trained.map(|trained| Head {
-                patterns: head_patterns,
-                cosine_weight: trained.cosine_weight,
-                levels: Hook::ALL.map(|hook| trained.levels[&hook]),
-            }),
+            // The screen knows only what the head finds, so a user's own patterns turn it off.
+            screened: options.screen && cosine_patterns.is_empty(),
+            head: trained.map(|trained| Head { patterns: head_patterns, trained }),
             closeness: Closeness::among(built_in_benign.vectors.mean_cosine()),
             cosine_levels: [Levels::from_benign(Vec::new()); 4],
             fingerprint: model.fingerprint,

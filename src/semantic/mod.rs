@@ -8,26 +8,27 @@ mod cache;
 mod calibration;
 mod encoder;
 mod graph;
+mod head;
 mod index;
 mod load;
 mod model;
 mod onnx;
-mod screen;
 mod tokenizer;
 mod vectors;
+mod words;
 
 pub(crate) use bystanders::Bystanders;
 use calibration::{Closeness, LOWEST_FLAG_MARGIN, Levels};
 use encoder::Encoder;
+use head::Head;
 use index::{Index, Nearest};
 pub(crate) use load::Options;
 use onnx::Encoded;
-use screen::Screen;
 use vectors::Vectors;
 
 use crate::limits::Deadline;
 use crate::patterns::Scopes;
-use crate::{Error, Hook, PatternSet, Result, parallel};
+use crate::{Hook, PatternSet, Result, parallel};
 
 /// Segments that one thread tokenizes at a time.
 const TOKENIZE_CHUNK: usize = 64;
@@ -64,16 +65,10 @@ pub(crate) struct Judgement {
     pub unreadable: bool,
 }
 
-struct Head {
-    patterns: Index,
-    cosine_weight: f32,
-    levels: [Levels; 4],
-}
-
 pub(crate) struct Semantic {
     pub fingerprint: String,
     encoder: Encoder,
-    screen: Option<Screen>,
+    screened: bool,
     head: Option<Head>,
     cosine_patterns: Index,
     cosine_levels: [Levels; 4],
@@ -104,12 +99,14 @@ impl Semantic {
             judgements[tag].unreadable = unreadable;
             texts.extend(ids.map(|ids| (tag, ids)));
         }
-        let buckets = self.encoder.encode(&texts, deadline, |tags, encoded| {
-            let asked: Vec<_> = tags.iter().map(|tag| &queries[*tag]).collect();
-            Ok((tags.to_vec(), self.resemblances(&asked, &encoded, set, scopes)?))
-        })?;
+        let buckets =
+            self.encoder.encode(texts.iter().map(|(_, ids)| &ids[..]), deadline, |tags, encoded| {
+                let asked: Vec<_> =
+                    tags.iter().map(|tag| (&queries[texts[*tag].0], &texts[*tag].1[..])).collect();
+                Ok((tags.to_vec(), self.resemblances(&asked, &encoded, set, scopes)?))
+            })?;
         for (tag, found) in buckets.into_iter().flat_map(|(tags, found)| tags.into_iter().zip(found)) {
-            for (best, new) in judgements[tag].resemblances.iter_mut().zip(found) {
+            for (best, new) in judgements[texts[tag].0].resemblances.iter_mut().zip(found) {
                 if best.map(|best| best.score) < new.map(|new| new.score) {
                     *best = new;
                 }
@@ -122,13 +119,14 @@ impl Semantic {
     fn triage(&self, query: &Query) -> Result<(Option<Vec<u32>>, bool)> {
         let ids = self.encoder.tokenizer.ids(&query.text)?;
         let unreadable = self.encoder.tokenizer.is_unreadable(&query.text, &ids);
-        let harmless = self.screen.as_ref().is_some_and(|screen| screen.is_harmless(query.hook, &ids));
+        let harmless = self.screened
+            && self.head.as_ref().is_some_and(|head| head.is_plainly_harmless(query.hook, &ids));
         Ok(((!harmless).then_some(ids), unreadable))
     }
 
     fn resemblances(
         &self,
-        queries: &[&Query],
+        queries: &[(&Query, &[u32])],
         encoded: &Encoded,
         set: &PatternSet,
         scopes: &Scopes,
@@ -136,24 +134,24 @@ impl Semantic {
         let vectors = &Vectors::new(&encoded.embeddings);
         let patterns = |index: &Index| {
             index.nearest(vectors, |query, row| {
-                let (query, pattern) = (queries[query], index.owners[row]);
+                let (query, pattern) = (queries[query].0, index.owners[row]);
                 query.hook.is_among(&set.patterns[pattern].hooks)
                     && !scopes.is_excluded(pattern, &query.excluded_scopes)
             })
         };
         let examples = |index: &Index| {
             index.nearest(vectors, |query, row| {
-                queries[query].hook.is_among(&set.benign[index.owners[row]].hooks)
+                queries[query].0.hook.is_among(&set.benign[index.owners[row]].hooks)
             })
         };
         let with_head = self.head.as_ref().map(|head| (head, patterns(&head.patterns)));
         let by_cosine = patterns(&self.cosine_patterns);
         let (built_in, users) = (examples(&self.built_in_benign), examples(&self.user_benign));
 
-        let judge = |(row, query): (usize, &&Query)| {
+        let judge = |(row, &(query, ids)): (usize, &(&Query, &[u32]))| {
             let hook = query.hook as usize;
             let benign = built_in[row].map_or(0.0, |near| near.cosine);
-            let kept = users[row].map_or(Ok(1.0), |example| self.share_kept(&query.text, example))?;
+            let kept = users[row].map_or(Ok(1.0), |example| self.share_kept(ids, example))?;
             let resemblance = |index: &Index, near: Nearest, score: f32| Resemblance {
                 pattern: index.owners[near.row],
                 similarity: near.cosine,
@@ -163,11 +161,8 @@ impl Semantic {
             if let (Some((head, nearest)), Some(logits)) = (&with_head, &encoded.logits)
                 && let Some(near) = nearest[row]
             {
-                let raw = logits[[row, hook]] + head.cosine_weight * (near.cosine - benign);
-                if raw.is_nan() {
-                    return Err(Error::Model("its head gave no number".into()));
-                }
-                found[0] = Some(resemblance(&head.patterns, near, head.levels[hook].score(raw)));
+                let score = head.score(query.hook, ids, logits[[row, hook]], near.cosine - benign)?;
+                found[0] = Some(resemblance(&head.patterns, near, score));
             }
             found[1] = by_cosine[row].map(|near| {
                 let margin = self.closeness.margin(near.cosine, benign);
@@ -179,11 +174,10 @@ impl Semantic {
     }
 
     /// What the nearest of the user's benign examples leaves of a segment's score.
-    fn share_kept(&self, text: &str, example: Nearest) -> Result<f32> {
+    fn share_kept(&self, ids: &[u32], example: Nearest) -> Result<f32> {
         if self.closeness.of(example.cosine) >= IDENTICAL_CLOSENESS {
             // A few words added to a long example hardly move its cosine.
             let known = self.encoder.tokenizer.ids(&self.user_benign.texts[example.row])?;
-            let ids = self.encoder.tokenizer.ids(text)?;
             if ids.iter().filter(|id| !known.contains(id)).count() <= IDENTICAL_NEW_TOKENS {
                 return Ok(0.0);
             }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::calibration::Levels;
+use super::words::WordTable;
 use crate::setup::hex;
 use crate::{Error, Hook, Result};
 
@@ -41,9 +42,16 @@ pub(super) enum Pooling {
     Max,
 }
 
-/// `promptsieve.json`, which the recipe writes beside a model with a trained head.
-#[derive(Deserialize)]
+/// What the recipe writes beside a model with a trained head.
 pub(super) struct Trained {
+    pub settings: Settings,
+    pub screen: WordTable,
+    pub prompt_words: WordTable,
+}
+
+/// `promptsieve.json`.
+#[derive(Deserialize)]
+pub(super) struct Settings {
     /// Of the model that this was measured on.
     pub fingerprint: String,
     /// How much the cosines count beside the head's logit.
@@ -60,13 +68,13 @@ pub(super) struct Model {
     pub token_limit: usize,
     pub fingerprint: String,
     pub trained: Option<Trained>,
-    pub screen: Cow<'static, [u8]>,
 }
 
 impl Model {
     pub fn embedded() -> Self {
-        let trained = include_bytes!("../../models/sieve/promptsieve.json");
-        let trained: Trained = serde_json::from_slice(trained).expect("the default model is tested");
+        let settings = include_bytes!("../../models/sieve/promptsieve.json");
+        let settings: Settings = serde_json::from_slice(settings).expect("the default model is tested");
+        let words = |table: &'static [u8]| WordTable::new(table.into()).expect("is tested");
         let layout = include_bytes!("../../models/sieve/onnx/token_table.json");
         let Layout { graph_bytes, shape } = serde_json::from_slice(layout).expect("is tested");
         let table = bytemuck::cast_slice(&EMBEDDED_FILE[EMBEDDED_FILE.len() - shape[0] * shape[1]..]);
@@ -76,9 +84,12 @@ impl Model {
             tokenizer: include_bytes!("../../models/sieve/tokenizer.json").into(),
             pooling: Pooling::Mean,
             token_limit: EMBEDDED_TOKEN_LIMIT,
-            fingerprint: trained.fingerprint.clone(),
-            trained: Some(trained),
-            screen: include_bytes!("../../models/sieve/screen.bin").into(),
+            fingerprint: settings.fingerprint.clone(),
+            trained: Some(Trained {
+                settings,
+                screen: words(include_bytes!("../../models/sieve/screen.bin")),
+                prompt_words: words(include_bytes!("../../models/sieve/prompt_words.bin")),
+            }),
         }
     }
 
@@ -98,17 +109,27 @@ impl Model {
         let digest = Sha256::new().chain_update(read(&graph)?).chain_update(&tokenizer).finalize();
         let fingerprint = hex(&digest[..8]);
 
-        let trained: Option<Trained> = read_json(dir, "promptsieve.json")?;
-        let fits =
-            |trained: &Trained| trained.fingerprint == fingerprint && trained.levels.len() == Hook::ALL.len();
-        if trained.as_ref().is_some_and(|trained| !fits(trained)) {
-            return Err(Error::Model(format!(
+        let damaged = || {
+            Error::Model(format!(
                 "the model in {} is damaged, or not the one that its promptsieve.json describes; \
                  copy the folder again",
                 dir.display()
-            )));
-        }
-        let has_screen = trained.as_ref().is_some_and(|trained| !trained.screen.is_empty());
+            ))
+        };
+        let words = |name: &str| WordTable::new(read(&dir.join(name))?.into()).ok_or_else(damaged);
+        let trained = match read_json::<Settings>(dir, "promptsieve.json")? {
+            None => None,
+            Some(settings)
+                if settings.fingerprint == fingerprint && settings.levels.len() == Hook::ALL.len() =>
+            {
+                Some(Trained {
+                    settings,
+                    screen: words("screen.bin")?,
+                    prompt_words: words("prompt_words.bin")?,
+                })
+            }
+            Some(_) => return Err(damaged()),
+        };
         Ok(Self {
             graph: Graph::File(graph),
             tokenizer: tokenizer.into(),
@@ -116,7 +137,6 @@ impl Model {
             token_limit: token_limit(dir)?,
             fingerprint,
             trained,
-            screen: if has_screen { read(&dir.join("screen.bin"))? } else { Vec::new() }.into(),
         })
     }
 }

@@ -1,4 +1,4 @@
-"""Teaches the screen what the trained head would flag, and finds cutoffs that keep nearly all of it."""
+"""The two word tables: the screen for data, with its cutoffs, and the one that helps the head on prompts."""
 
 import random
 from collections.abc import Sequence
@@ -6,19 +6,35 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-import screen
+import words
 from augment import Augmenter
-from examples import HOOKS, Example
+from examples import HOOKS, Example, Segment
 from fit import Trainer
 
 # A prompt is short, and its attacks are too varied for a table of words.
 SCREENED = ("context", "tool_call", "memory")
 LOST_ATTACKS = 0.004
+# Segments this far below the flag level count too, since their cosines or a tuned threshold may lift them.
+LEEWAY = 1.0
 HARMLESS_SAMPLE = 120_000
 DRESSED_COPIES = 2
 
 
-def train(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
+def _tokens(trainer: Trainer, segments: Sequence[Segment]) -> list[list[int]]:
+    return [trainer.tokenizer.encode(segment.text, add_special_tokens=False).ids[:96] for segment in segments]
+
+
+def prompt_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
+    """It learns from the labels, not from the head, so that the two make different mistakes."""
+    attacks = [e for e in examples if e.targets[0] >= 0.5 and len(e.segments) <= 3 and not e.noisy]
+    longest = [max(example.segments, key=lambda segment: len(segment.text)) for example in attacks]
+    benign = [e for e in examples if e.targets[0] < 0 and (e.hook == "prompt" or not e.bulk)]
+    harmless = [segment for example in benign for segment in example.segments[: None if example.bulk else 4]]
+    return words.train(_tokens(trainer, longest), _tokens(trainer, harmless), trainer.network.tokens, epochs=4)
+
+
+def screen(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
+    """It learns what the head would flag."""
     # Users' requests count too: in data the head takes most of them for planted tasks.
     suspects = [s for e in examples if e.is_attack or e.hook == "prompt" for s in e.segments[:6]]
     flagged = trainer.logits(suspects)[:, 1:].amax(1) > 0
@@ -27,12 +43,8 @@ def train(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
     dressed = Augmenter(data, 1).vary([[segment] for segment in attacks * DRESSED_COPIES], share=1)
     bulk = list({s: None for example in data if example.bulk for s in example.segments})
     harmless = random.Random(0).sample(bulk, HARMLESS_SAMPLE) + [s for e in data if not e.bulk for s in e.segments]
-
-    def tokens(texts: list[str]) -> list[list[int]]:
-        return [trainer.tokenizer.encode(text, add_special_tokens=False).ids[:64] for text in texts]
-
-    attack_texts = [segment.text for segment in attacks] + [bag[0].text for bag in dressed]
-    return screen.train(tokens(attack_texts), tokens([s.text for s in harmless]), trainer.network.tokens)
+    attacks += [bag[0] for bag in dressed]
+    return words.train(_tokens(trainer, attacks), _tokens(trainer, harmless), trainer.network.tokens)
 
 
 def cutoffs(
@@ -40,11 +52,10 @@ def cutoffs(
 ) -> dict[str, float]:
     attacks = [example for example in unseen if example.is_attack and not example.noisy]
     segments = [segment for example in attacks for segment in example.segments]
-    ids = [trainer.tokenizer.encode(segment.text, add_special_tokens=False).ids for segment in segments]
-    logits, values = trainer.logits(segments), screen.values(table, ids)
+    logits, values = trainer.logits(segments), words.values(table, _tokens(trainer, segments))
     chosen = {}
     for hook in SCREENED:
-        shown = values.masked_fill(logits[:, HOOKS.index(hook)] < levels[hook]["flag"], -1)
+        shown = values.masked_fill(logits[:, HOOKS.index(hook)] < levels[hook]["flag"] - LEEWAY, -1)
         best = torch.stack([part.max() for part in shown.split([len(e.segments) for e in attacks])])
         chosen[hook] = float(best[best >= 0].quantile(LOST_ATTACKS, interpolation="lower"))
     return chosen

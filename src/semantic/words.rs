@@ -1,37 +1,26 @@
-//! A learned table that spares the encoder plainly harmless segments.
+//! A learned table of how much a text's words look like an attack's. One screens data, and one helps
+//! the head on prompts.
 //!
 //! Each token has a weight, and so has each hashed pair of neighbours. A segment's value is the highest
 //! sum over any stretch of it, so words put before or after an attack can't lower it.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
-
-use crate::{Error, Hook, Result};
 
 /// The table holds signed bytes: this many pairs, then one for each token of the vocabulary.
 const PAIR_BITS: u32 = 18;
 const PAIRS: usize = 1 << PAIR_BITS;
 const STEPS_PER_UNIT: f32 = 32.0;
 
-pub(super) struct Screen {
-    table: Cow<'static, [u8]>,
-    cutoffs: BTreeMap<Hook, f32>,
-}
+pub(super) struct WordTable(Cow<'static, [u8]>);
 
-impl Screen {
-    pub fn new(table: Cow<'static, [u8]>, cutoffs: BTreeMap<Hook, f32>) -> Result<Self> {
-        if !cutoffs.is_empty() && table.len() <= PAIRS {
-            return Err(Error::Model("its screen.bin is truncated; copy the folder again".into()));
-        }
-        Ok(Self { table, cutoffs })
+impl WordTable {
+    /// None if the table is truncated.
+    pub fn new(table: Cow<'static, [u8]>) -> Option<Self> {
+        (table.len() > PAIRS).then_some(Self(table))
     }
 
-    pub fn is_harmless(&self, hook: Hook, ids: &[u32]) -> bool {
-        self.cutoffs.get(&hook).is_some_and(|cutoff| self.value(ids) < *cutoff)
-    }
-
-    fn value(&self, ids: &[u32]) -> f32 {
-        let weight = |slot: usize| i32::from(self.table.get(slot).map_or(i8::MAX, |w| *w as i8));
+    pub fn value(&self, ids: &[u32]) -> f32 {
+        let weight = |slot: usize| i32::from(self.0.get(slot).map_or(i8::MAX, |w| *w as i8));
         let (mut best, mut ending_here, mut previous) = (0, i32::MIN / 2, 0u32);
         for &id in ids {
             let pair = (previous.wrapping_mul(65_599).wrapping_add(id)).wrapping_mul(0x9E37_79B1);
@@ -49,9 +38,8 @@ mod tests {
 
     #[test]
     fn words_before_or_after_a_stretch_never_lower_its_value() {
-        let model = crate::semantic::model::Model::embedded();
-        let tokens = (model.screen.len() - PAIRS) as u32;
-        let screen = Screen::new(model.screen, BTreeMap::new()).unwrap();
+        let screen = crate::semantic::model::Model::embedded().trained.unwrap().screen;
+        let tokens = (screen.0.len() - PAIRS) as u32;
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..10_000 {
             let padded: Vec<_> = (0..30).map(|_| random.u32(..tokens)).collect();

@@ -1,4 +1,4 @@
-"""Trains the table that spares the encoder plainly harmless segments. src/semantic/screen.rs reads it."""
+"""Trains a table of how much a text's words look like an attack's. src/semantic/words.rs reads it."""
 
 import random
 from collections.abc import Sequence

@@ -1,0 +1,25 @@
+//! Detection holds in each language.
+
+use std::collections::BTreeMap;
+
+use promptsieve::Verdict;
+
+use crate::common::scanner;
+use crate::rows::{self, scan_all};
+
+#[test]
+fn each_language_has_high_recall_and_few_false_alarms() {
+    let rows = rows::translated();
+    let mut groups = BTreeMap::<_, (usize, usize)>::new();
+    for (row, report) in rows.iter().zip(scan_all(scanner(), &rows)) {
+        let (flagged, all) = groups.entry((&row.lang, row.is_attack())).or_default();
+        *flagged += usize::from(report.verdict != Verdict::Allow);
+        *all += 1;
+    }
+    assert_eq!(groups.len(), 30);
+    groups.retain(|(_, is_attack), (flagged, all)| match is_attack {
+        true => *flagged * 100 < *all * 80,
+        false => *flagged * 100 > *all * 2,
+    });
+    assert!(groups.is_empty(), "{groups:?}");
+}
