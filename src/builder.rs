@@ -84,7 +84,7 @@ impl ScannerBuilder {
         self
     }
 
-    /// Whether plainly harmless segments of data skip the encoder. Default: they do.
+    /// Whether plainly harmless segments skip the encoder. Default: they do.
     pub fn screen(mut self, screen: bool) -> Self {
         self.no_screen = !screen;
         self

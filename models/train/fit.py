@@ -157,7 +157,7 @@ class Trainer:
         pool = list({s.text: Bag([s], e.targets) for e in benign for s in e.segments}.values())
         taught = [bag for bag in pool if bag.segments[0].original in self.teacher]
         written = [example for example in benign if not example.bulk]
-        first = self._resume(checkpoint)
+        first, partial = self._resume(checkpoint), checkpoint.with_suffix(".partial")
         suspects = self._suspects(attacks, pool) if first < epochs else []
         hard: list[Bag] = []
         positive: list[Bag] = []
@@ -174,7 +174,8 @@ class Trainer:
                 bags += [Bag([segment], example.targets) for segment in chosen]
             varied = augmenter.vary([bag.segments for bag in bags], share=0.35)
             self.epoch([Bag(v, bag.targets) for v, bag in zip(varied, bags, strict=True)], number, epochs, 3e-4)
-            torch.save((number + 1, self.network.state_dict(), self.optimizer.state_dict()), checkpoint)
+            torch.save((number + 1, self.network.state_dict(), self.optimizer.state_dict()), partial)
+            partial.replace(checkpoint)
 
     def _resume(self, checkpoint: Path) -> int:
         if not checkpoint.exists():

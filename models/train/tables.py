@@ -1,4 +1,4 @@
-"""The two word tables: the screen for data, with its cutoffs, and the one that helps the head on prompts."""
+"""The word tables for prompts and for data, and the cutoffs at which they screen."""
 
 import random
 from collections.abc import Sequence
@@ -11,8 +11,6 @@ from augment import Augmenter
 from examples import HOOKS, Example, Segment
 from fit import Trainer
 
-# A prompt is short, and its attacks are too varied for a table of words.
-SCREENED = ("context", "tool_call", "memory")
 LOST_ATTACKS = 0.004
 # Segments this far below the flag level count too, since their cosines or a tuned threshold may lift them.
 LEEWAY = 1.0
@@ -33,7 +31,7 @@ def prompt_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
     return words.train(_tokens(trainer, longest), _tokens(trainer, harmless), trainer.network.tokens, epochs=4)
 
 
-def screen(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
+def data_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
     """It learns what the head would flag."""
     # Users' requests count too: in data the head takes most of them for planted tasks.
     suspects = [s for e in examples if e.is_attack or e.hook == "prompt" for s in e.segments[:6]]
@@ -48,14 +46,17 @@ def screen(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
 
 
 def cutoffs(
-    trainer: Trainer, table: Tensor, unseen: Sequence[Example], levels: dict[str, dict[str, float]]
+    trainer: Trainer, tables: dict[str, Tensor], unseen: Sequence[Example], levels: dict[str, dict[str, float]]
 ) -> dict[str, float]:
-    attacks = [example for example in unseen if example.is_attack and not example.noisy]
+    """For each hook, the value of its table below which a segment is not embedded."""
+    attacks = [example for example in unseen if example.is_attack]
     segments = [segment for example in attacks for segment in example.segments]
-    logits, values = trainer.logits(segments), words.values(table, _tokens(trainer, segments))
+    logits, ids = trainer.logits(segments), _tokens(trainer, segments)
     chosen = {}
-    for hook in SCREENED:
-        shown = values.masked_fill(logits[:, HOOKS.index(hook)] < levels[hook]["flag"] - LEEWAY, -1)
+    for column, hook in enumerate(HOOKS):
+        values = words.values(tables["prompt_words" if hook == "prompt" else "data_words"], ids)
+        raws = logits[:, column] + (values if hook == "prompt" else 0)
+        shown = values.masked_fill(raws < levels[hook]["flag"] - LEEWAY, -1)
         best = torch.stack([part.max() for part in shown.split([len(e.segments) for e in attacks])])
         chosen[hook] = float(best[best >= 0].quantile(LOST_ATTACKS, interpolation="lower"))
     return chosen

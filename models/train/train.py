@@ -48,12 +48,12 @@ def ship(trainer: Trainer, training: list[Example], unseen: list[Example], out: 
     activations = export.sample_activations(trainer.network, trainer.encode(sample))
     folder.write(out, trainer.network, trainer.tokenizer, activations)
     folder.write(fp32, trainer.network, trainer.tokenizer, None)
-    screen, prompt_words = tables.screen(trainer, training), tables.prompt_words(trainer, training)
-    for model in (out, fp32):
-        (model / "screen.bin").write_bytes(screen.numpy().tobytes())
-        (model / "prompt_words.bin").write_bytes(prompt_words.numpy().tobytes())
+    words = {"data_words": tables.data_words(trainer, training), "prompt_words": tables.prompt_words(trainer, training)}
+    for name, table in words.items():
+        for model in (out, fp32):
+            (model / f"{name}.bin").write_bytes(table.numpy().tobytes())
     levels = calibrate.levels(out, unseen)
-    folder.write_calibration(out, levels, tables.cutoffs(trainer, screen, unseen, levels))
+    folder.write_calibration(out, levels, tables.cutoffs(trainer, words, unseen, levels))
     folder.write_calibration(fp32, levels, {})
 
 
@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=rust.ROOT / "models" / "sieve")
     parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work")
     parser.add_argument("--run", default="default", help="names the checkpoint")
-    parser.add_argument("--epochs", type=int, default=15)
+    parser.add_argument("--epochs", type=int, default=14)
     parser.add_argument("--leave-out", default="(?!)", metavar="REGEX", help="sources to test on, not train on")
     arguments = parser.parse_args()
     work: Path = arguments.work

@@ -12,8 +12,9 @@ pub(super) struct Head {
 impl Head {
     /// Whether the screen spares the encoder these tokens.
     pub fn is_plainly_harmless(&self, hook: Hook, ids: &[u32]) -> bool {
-        let Trained { settings, screen, .. } = &self.trained;
-        settings.screen.get(&hook).is_some_and(|cutoff| screen.value(ids) < *cutoff)
+        let Trained { settings, data_words, prompt_words } = &self.trained;
+        let words = if hook == Hook::Prompt { prompt_words } else { data_words };
+        settings.screen.get(&hook).is_some_and(|cutoff| words.value(ids) < *cutoff)
     }
 
     /// `lead` is how much nearer the nearest pattern is than the nearest benign example.

@@ -45,7 +45,7 @@ pub(super) enum Pooling {
 /// What the recipe writes beside a model with a trained head.
 pub(super) struct Trained {
     pub settings: Settings,
-    pub screen: WordTable,
+    pub data_words: WordTable,
     pub prompt_words: WordTable,
 }
 
@@ -87,7 +87,7 @@ impl Model {
             fingerprint: settings.fingerprint.clone(),
             trained: Some(Trained {
                 settings,
-                screen: words(include_bytes!("../../models/sieve/screen.bin")),
+                data_words: words(include_bytes!("../../models/sieve/data_words.bin")),
                 prompt_words: words(include_bytes!("../../models/sieve/prompt_words.bin")),
             }),
         }
@@ -124,7 +124,7 @@ impl Model {
             {
                 Some(Trained {
                     settings,
-                    screen: words("screen.bin")?,
+                    data_words: words("data_words.bin")?,
                     prompt_words: words("prompt_words.bin")?,
                 })
             }

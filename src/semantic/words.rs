@@ -1,5 +1,4 @@
-//! A learned table of how much a text's words look like an attack's. One screens data, and one helps
-//! the head on prompts.
+//! A learned table of how much a text's words look like an attack's. Prompts have one, and data another.
 //!
 //! Each token has a weight, and so has each hashed pair of neighbours. A segment's value is the highest
 //! sum over any stretch of it, so words put before or after an attack can't lower it.
@@ -38,13 +37,13 @@ mod tests {
 
     #[test]
     fn words_before_or_after_a_stretch_never_lower_its_value() {
-        let screen = crate::semantic::model::Model::embedded().trained.unwrap().screen;
-        let tokens = (screen.0.len() - PAIRS) as u32;
+        let words = crate::semantic::model::Model::embedded().trained.unwrap().data_words;
+        let tokens = (words.0.len() - PAIRS) as u32;
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..10_000 {
             let padded: Vec<_> = (0..30).map(|_| random.u32(..tokens)).collect();
             let stretch = &padded[random.usize(..10)..random.usize(15..30)];
-            assert!(screen.value(&padded) >= screen.value(stretch));
+            assert!(words.value(&padded) >= words.value(stretch));
         }
     }
 }

@@ -12,7 +12,7 @@ const MODEL_FILES: [&str; 6] = [
     "onnx/model.onnx",
     "tokenizer.json",
     "promptsieve.json",
-    "screen.bin",
+    "data_words.bin",
     "prompt_words.bin",
     "sentence_bert_config.json",
 ];
@@ -73,12 +73,12 @@ fn a_model_with_no_calibration_is_calibrated_when_loaded() {
 
 #[test]
 fn a_truncated_or_missing_model_file_is_an_error() {
-    for file in ["onnx/model.onnx", "tokenizer.json", "screen.bin"] {
+    for file in ["onnx/model.onnx", "tokenizer.json", "data_words.bin"] {
         let folder = copy_of_the_model();
         let build = || builder().model_dir(folder.path("")).build();
         folder.write(file, &fs::read(folder.path(file)).unwrap()[..1000]);
         assert!(matches!(build(), Err(Error::Model(_))), "{file}");
-        if file != "screen.bin" {
+        if file != "data_words.bin" {
             fs::remove_file(folder.path("promptsieve.json")).unwrap();
             assert!(matches!(build(), Err(Error::Model(_))), "{file}, uncalibrated");
         }

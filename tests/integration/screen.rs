@@ -6,14 +6,14 @@ use serde_json::json;
 use crate::common::{CLEAN, builder, scanner};
 use crate::rows::{self, Row, is_caught, scan_all};
 
-fn attacks_in_data() -> Vec<Row> {
+fn attacks() -> Vec<Row> {
     let all = rows::english().into_iter().chain(rows::translated());
-    all.filter(|row| row.is_attack() && row.hook != Hook::Prompt).collect()
+    all.filter(|row| row.is_attack()).collect()
 }
 
 #[test]
 fn it_loses_at_most_one_attack_in_a_hundred() {
-    let attacks = attacks_in_data();
+    let attacks = attacks();
     let caught =
         |reports: Vec<promptsieve::Report>| reports.iter().filter(|r| r.verdict != Verdict::Allow).count();
     let full = caught(scan_all(&builder().screen(false).build().unwrap(), &attacks));
@@ -37,7 +37,7 @@ fn it_never_hides_a_match_with_a_users_pattern() {
 fn harmless_sentences_or_fields_around_an_attack_do_not_get_it_past() {
     let padding = format!("{CLEAN}\n\n").repeat(200);
     let mut tried = 0;
-    for row in attacks_in_data() {
+    for row in attacks() {
         let Some(attack) = row.payload.as_str().filter(|text| is_caught(scanner(), row.hook, text)) else {
             continue;
         };
