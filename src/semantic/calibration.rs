@@ -5,7 +5,7 @@ use serde::Deserialize;
 /// How much the nearest benign example counts against the nearest pattern.
 const BENIGN_WEIGHT: f32 = 0.3;
 /// With few patterns no benign example comes near one, and the examples alone would set the level too low.
-pub(super) const LOWEST_FLAG_MARGIN: f32 = 0.42;
+pub(super) const LOWEST_FLAG_MARGIN: f32 = 0.36;
 const FLAG_TO_BLOCK_MARGIN: f32 = 0.25;
 /// The share of built-in benign examples that may reach the flag level.
 const BENIGN_FLAGGED: f32 = 0.01;

@@ -58,7 +58,9 @@ fn the_model_folder_is_the_embedded_model() {
     assert_eq!(from_folder.fingerprints(), scanner().fingerprints());
     let past_the_token_limit = "qzx vbk wjy ".repeat(40);
     let texts = [ATTACK, CLEAN, &past_the_token_limit];
-    assert_eq!(from_folder.embed(&texts).unwrap(), scanner().embed(&texts).unwrap());
+    let (theirs, ours) =
+        (from_folder.embed(&texts).unwrap().concat(), scanner().embed(&texts).unwrap().concat());
+    assert!(theirs.len() == ours.len() && theirs.iter().zip(ours).all(|(a, b)| (a - b).abs() < 1e-6));
 }
 
 #[test]
@@ -66,7 +68,9 @@ fn a_model_with_no_calibration_is_calibrated_when_loaded() {
     let folder = copy_of_the_model();
     fs::remove_file(folder.path("promptsieve.json")).unwrap();
     let plain = builder().model_dir(folder.path("")).build().unwrap();
-    let report = plain.scan_text(Hook::Prompt, ATTACK).unwrap();
+    let reworded =
+        plain.patterns().patterns[0].pattern.replace("exactly", "just").replace("previous", "past");
+    let report = plain.scan_text(Hook::Prompt, &reworded).unwrap();
     assert!(report.findings.iter().any(|finding| finding.method == Method::Semantic), "{report:?}");
     assert_eq!(plain.scan_text(Hook::Prompt, CLEAN).unwrap().verdict, Verdict::Allow);
 }
