@@ -2,13 +2,13 @@
 
 use serde::Deserialize;
 
+use crate::Hook;
+
 /// How much the nearest benign example counts against the nearest pattern.
 const BENIGN_WEIGHT: f32 = 0.3;
 /// With few patterns no benign example comes near one, and the examples alone would set the level too low.
 pub(super) const LOWEST_FLAG_MARGIN: f32 = 0.36;
 const FLAG_TO_BLOCK_MARGIN: f32 = 0.25;
-/// The share of built-in benign examples that may reach the flag level.
-const BENIGN_FLAGGED: f32 = 0.01;
 
 /// The raw values that score 0.5 and 0.9.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -19,9 +19,11 @@ pub(super) struct Levels {
 
 impl Levels {
     /// From the margins of benign examples, each measured without itself.
-    pub fn from_benign(mut margins: Vec<f32>) -> Self {
+    pub fn from_benign(hook: Hook, mut margins: Vec<f32>) -> Self {
+        // The examples are far harder than real prompts. Data has many segments, so it stays strict.
+        let share_flagged = if hook == Hook::Prompt { 0.05 } else { 0.01 };
         margins.sort_by(|a, b| b.total_cmp(a));
-        let reached = margins.get((margins.len() as f32 * BENIGN_FLAGGED) as usize);
+        let reached = margins.get((margins.len() as f32 * share_flagged) as usize);
         let flag = reached.map_or(0.0, |margin| margin + 0.01).max(LOWEST_FLAG_MARGIN);
         Self { flag, block: flag + FLAG_TO_BLOCK_MARGIN }
     }

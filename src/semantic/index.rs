@@ -9,7 +9,7 @@ use super::vectors::{Vectors, cosine};
 use crate::Result;
 
 /// From this many rows on, the graph answers a short scan faster than the matrix product.
-const GRAPH_ROWS: usize = 16_000;
+const GRAPH_ROWS: usize = 32_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Nearest {

@@ -64,7 +64,7 @@ impl Semantic {
             screened: options.screen && cosine_patterns.is_empty(),
             head: trained.map(|trained| Head { patterns: head_patterns, trained }),
             closeness: Closeness::among(built_in_benign.vectors.mean_cosine()),
-            cosine_levels: [Levels::from_benign(Vec::new()); 4],
+            cosine_levels: Hook::ALL.map(|hook| Levels::from_benign(hook, Vec::new())),
             fingerprint: model.fingerprint,
             encoder,
             cosine_patterns,
@@ -73,7 +73,7 @@ impl Semantic {
         };
         semantic.cosine_levels = Hook::ALL.map(|hook| {
             let margins = semantic.benign_margins(&semantic.built_in_benign, hook, set);
-            Levels::from_benign(margins.into_iter().map(|(_, _, margin)| margin).collect())
+            Levels::from_benign(hook, margins.into_iter().map(|(_, _, margin)| margin).collect())
         });
         Ok(semantic)
     }
