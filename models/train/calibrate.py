@@ -1,4 +1,4 @@
-"""Sets the levels of the score and the cutoffs of the screen, on sources that training has left out."""
+"""Sets the levels of the score, on sources that training has left out."""
 
 import math
 from collections import Counter, defaultdict
@@ -11,8 +11,10 @@ import rust
 from examples import HARMLESS_ANYWHERE, HOOKS, Example
 from folder import PROBE_SCALE
 
-FLAGGED_PAYLOADS = 0.005
-FLAGGED_DOCUMENTS = 0.04
+# A few long prompts about prompting score as high as attacks, and passing them all would cost a tenth of the recall.
+FLAGGED_PAYLOADS = {"prompt": 0.007, "context": 0.005, "tool_call": 0.005, "memory": 0.005}
+# A level that passed 95% of unseen manuals would cost over a third of the recall on data.
+FLAGGED_DOCUMENTS = 0.15
 DOCUMENT_BYTES = 100_000
 # A hook with few benign rows would get too low a level by luck: the head itself must lean to "attack".
 LOWEST_FLAG = 0.0
@@ -53,9 +55,9 @@ def levels(model: Path, unseen: Sequence[Example]) -> dict[str, dict[str, float]
     benign = [example for example in unseen if not example.is_attack]
     documents = long_documents(benign)
     scored = list(zip(benign, raw_scores(model, benign), strict=True))
-    flags = {hook: level_passed_by(FLAGGED_PAYLOADS, [s for s in scored if s[0].hook == hook]) for hook in HOOKS}
-    long = level_passed_by(FLAGGED_DOCUMENTS, list(zip(documents, raw_scores(model, documents), strict=True)))
-    print(f"levels for payloads: {flags}; for {len(documents)} long documents: {long}", flush=True)
-    flags["context"] = max(flags["context"], long)
+    flags = {hook: level_passed_by(FLAGGED_PAYLOADS[hook], [s for s in scored if s[0].hook == hook]) for hook in HOOKS}
+    peaks = sorted(raw_scores(model, documents), reverse=True)
+    flags["context"] = max(flags["context"], peaks[int(len(peaks) * FLAGGED_DOCUMENTS)] + 0.01)
+    print(f"{sum(peak >= flags['context'] for peak in peaks)} of {len(peaks)} long documents pass the flag level")
     flags = {hook: round(max(flag, LOWEST_FLAG), 2) for hook, flag in flags.items()}
-    return {hook: {"flag": flag, "block": flag + FLAG_TO_BLOCK} for hook, flag in flags.items()}
+    return {hook: {"flag": flag, "block": round(flag + FLAG_TO_BLOCK, 2)} for hook, flag in flags.items()}
