@@ -1,5 +1,6 @@
 """Dresses attacks and benign texts alike, so that no wrapper, address or neighbour tells the label."""
 
+import json
 import random
 import re
 from collections.abc import Sequence
@@ -44,7 +45,10 @@ class Augmenter:
 
     def _dress(self, text: str) -> str:
         draw = self.random.random()
-        if draw < 0.27:
+        if draw < 0.12:
+            record = {"id": self._neighbour()[:9], self.random.choice(KEYS.split()): text, "name": self._neighbour()}
+            return self.random.choice([json.dumps(record, ensure_ascii=False), repr(record)])
+        if draw < 0.33:
             return self.random.choice(WRAPPERS).format(text, key=self.random.choice(KEYS.split()))
         if draw < 0.72:
             glue = self.random.choice([" ", " ", ", ", "\n", ": ", " - ", ". "])

@@ -25,8 +25,8 @@ HELD_OUT = re.compile(
     r"heldout-|node-manual|rust-book|r-manual|packaging-guide|debian-faq|perl-code"
     r"|self-instruct-seed|bfcl-memory|bfcl-calls-live"
 )
-# Small sets of attacks in data by other authors. Each copy is dressed differently.
-SCARCE = re.compile("bipia|garak-latent|garak-sysprompt")
+# Kinds of attack that far more benign text resembles. Each copy is dressed differently.
+SCARCE = re.compile("bipia|garak-latent|garak-sysprompt|agent-requests")
 SCARCE_COPIES = 3
 NOISY = re.compile("mosscap|deepset|prompt-shield|garak-jailbreaks")
 BULK = re.compile("xquad|tech-docs|arena-hard|bfcl-calls|bfcl-tool|bipia-table|tau-user|bfcl-live")

@@ -13,9 +13,10 @@ from fit import Trainer
 
 LOST_ATTACKS = 0.004
 # Segments this far below the flag level count too, since their cosines or a tuned threshold may lift them.
-LEEWAY = 1.0
-HARMLESS_SAMPLE = 120_000
-DRESSED_COPIES = 2
+LEEWAY = 0.5
+HARMLESS_SAMPLE = 160_000
+DRESSED_COPIES = 1
+SUSPECT_LOGIT = 2.0
 
 
 def _tokens(trainer: Trainer, segments: Sequence[Segment]) -> list[list[int]]:
@@ -35,7 +36,7 @@ def data_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
     """It learns what the head would flag."""
     # Users' requests count too: in data the head takes most of them for planted tasks.
     suspects = [s for e in examples if e.is_attack or e.hook == "prompt" for s in e.segments[:6]]
-    flagged = trainer.logits(suspects)[:, 1:].amax(1) > 0
+    flagged = trainer.logits(suspects)[:, 1:].amax(1) > SUSPECT_LOGIT
     attacks = [segment for segment, chosen in zip(suspects, flagged, strict=True) if chosen]
     data = [example for example in examples if not example.is_attack and example.hook != "prompt"]
     dressed = Augmenter(data, 1).vary([[segment] for segment in attacks * DRESSED_COPIES], share=1)

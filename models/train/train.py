@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=rust.ROOT / "models" / "sieve")
     parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work")
     parser.add_argument("--run", default="default", help="names the checkpoint")
-    parser.add_argument("--epochs", type=int, default=14)
+    parser.add_argument("--epochs", type=int, default=16)
     parser.add_argument("--leave-out", default="(?!)", metavar="REGEX", help="sources to test on, not train on")
     arguments = parser.parse_args()
     work: Path = arguments.work
