@@ -24,7 +24,7 @@ fn exact_only(folder: &Folder, phrase: &str) -> String {
 fn benign_traffic_alone_gives_the_most_sensitive_thresholds_within_the_rate() {
     let folder = Folder::new();
     let (corpus, out) = (traffic(&folder, "prompt", "benign"), folder.path("thresholds.json"));
-    let run = cli(&["tune", &corpus, "--max-fpr", "0.2", "--out", &out, "--json", "--no-screen"]);
+    let run = cli(&["tune", &corpus, "--max-fpr", "0.1", "--out", &out, "--json", "--no-screen"]);
     assert_eq!(run.status, 0, "{}", run.stderr);
     assert_eq!(run.json()["highest_scoring"].as_array().unwrap().len(), 10);
     let mut file: Value = serde_json::from_str(&read_to_string(&out).unwrap()).unwrap();
@@ -34,7 +34,7 @@ fn benign_traffic_alone_gives_the_most_sensitive_thresholds_within_the_rate() {
 
     let gate = |file: &Value| {
         let thresholds = folder.write("t.json", file.to_string());
-        cli(&["eval", &corpus, "--max-fpr", "0.2", "--thresholds", &thresholds, "--no-screen"])
+        cli(&["eval", &corpus, "--max-fpr", "0.1", "--thresholds", &thresholds, "--no-screen"])
     };
     let passed = gate(&file);
     assert_eq!((passed.status, &*passed.stderr), (0, ""));
