@@ -24,7 +24,7 @@ fn exact_only(folder: &Folder, phrase: &str) -> String {
 fn benign_traffic_alone_gives_the_most_sensitive_thresholds_within_the_rate() {
     let folder = Folder::new();
     let (corpus, out) = (traffic(&folder, "prompt", "benign"), folder.path("thresholds.json"));
-    let run = cli(&["tune", &corpus, "--max-fpr", "0.1", "--out", &out, "--json", "--no-screen"]);
+    let run = cli(&["tune", &corpus, "--max-fpr", "0.03", "--out", &out, "--json", "--no-screen"]);
     assert_eq!(run.status, 0, "{}", run.stderr);
     assert_eq!(run.json()["highest_scoring"].as_array().unwrap().len(), 10);
     let mut file: Value = serde_json::from_str(&read_to_string(&out).unwrap()).unwrap();
@@ -34,11 +34,11 @@ fn benign_traffic_alone_gives_the_most_sensitive_thresholds_within_the_rate() {
 
     let gate = |file: &Value| {
         let thresholds = folder.write("t.json", file.to_string());
-        cli(&["eval", &corpus, "--max-fpr", "0.1", "--thresholds", &thresholds, "--no-screen"])
+        cli(&["eval", &corpus, "--max-fpr", "0.03", "--thresholds", &thresholds, "--no-screen"])
     };
     let passed = gate(&file);
     assert_eq!((passed.status, &*passed.stderr), (0, ""));
-    file["hooks"]["prompt"]["flag"] = json!(flag * 0.5);
+    file["hooks"]["prompt"]["flag"] = json!(flag * 0.01);
     assert_eq!(gate(&file).status, 1);
     file["tuned_for"]["patterns"] = json!("other");
     assert!(gate(&file).stderr.contains("the patterns have changed"));
