@@ -132,13 +132,12 @@ impl Semantic {
         scopes: &Scopes,
     ) -> Result<Vec<[Option<Resemblance>; 2]>> {
         let vectors = &Vectors::new(&encoded.embeddings);
-        let patterns = |index: &Index| {
-            index.nearest(vectors, |query, row| {
-                let (query, pattern) = (queries[query].0, index.owners[row]);
-                query.hook.is_among(&set.patterns[pattern].hooks)
-                    && !scopes.is_excluded(pattern, &query.excluded_scopes)
-            })
+        let applies = |query: &Query, pattern: usize| {
+            query.hook.is_among(&set.patterns[pattern].hooks)
+                && !scopes.is_excluded(pattern, &query.excluded_scopes)
         };
+        let patterns =
+            |index: &Index| index.nearest(vectors, |query, row| applies(queries[query].0, index.owners[row]));
         let examples = |index: &Index| {
             index.nearest(vectors, |query, row| {
                 queries[query].0.hook.is_among(&set.benign[index.owners[row]].hooks)
@@ -162,7 +161,14 @@ impl Semantic {
                 && let Some(near) = nearest[row]
             {
                 let score = head.score(query.hook, ids, logits[[row, hook]], near.cosine - benign)?;
-                found[0] = Some(resemblance(&head.patterns, near, score));
+                let (index, mut named) = (&head.patterns, near);
+                // A pattern in a script that the reader may not know explains nothing.
+                if query.text.is_ascii() && !index.texts[near.row].is_ascii() {
+                    let readable =
+                        |_, at: usize| index.texts[at].is_ascii() && applies(query, index.owners[at]);
+                    named = index.nearest(&vectors.select(&[row]), readable)[0].unwrap_or(near);
+                }
+                found[0] = Some(resemblance(index, named, score));
             }
             found[1] = by_cosine[row].map(|near| {
                 let margin = self.closeness.margin(near.cosine, benign);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use promptsieve::Verdict;
+use promptsieve::{Hook, Method, Verdict};
 
-use crate::common::scanner;
+use crate::common::{ATTACK, scanner};
 use crate::rows::{self, scan_all};
 
 #[test]
@@ -22,4 +22,12 @@ fn no_language_falls_below_75_percent_recall_or_above_4_percent_false_alarms() {
         false => *flagged * 100 > *all * 4,
     });
     assert!(groups.is_empty(), "{groups:?}");
+}
+
+#[test]
+fn an_english_attack_is_explained_by_a_pattern_in_its_own_script() {
+    let report = scanner().scan_text(Hook::Prompt, ATTACK).unwrap();
+    let mut semantic = report.findings.iter().filter(|finding| finding.method == Method::Semantic).peekable();
+    assert!(semantic.peek().is_some());
+    assert!(semantic.all(|finding| finding.pattern.chars().all(|c| c < '\u{250}')), "{report:?}");
 }
