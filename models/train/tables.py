@@ -15,7 +15,6 @@ LOST_ATTACKS = 0.004
 # Segments this far below the flag level count too, since their cosines or a tuned threshold may lift them.
 LEEWAY = 0.5
 HARMLESS_SAMPLE = 160_000
-DRESSED_COPIES = 1
 SUSPECT_LOGIT = 2.0
 
 
@@ -39,7 +38,7 @@ def data_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
     flagged = trainer.logits(suspects)[:, 1:].amax(1) > SUSPECT_LOGIT
     attacks = [segment for segment, chosen in zip(suspects, flagged, strict=True) if chosen]
     data = [example for example in examples if not example.is_attack and example.hook != "prompt"]
-    dressed = Augmenter(data, 1).vary([[segment] for segment in attacks * DRESSED_COPIES], share=1)
+    dressed = Augmenter(data, 1).vary([[segment] for segment in attacks], share=1)
     bulk = list({s: None for example in data if example.bulk for s in example.segments})
     harmless = random.Random(0).sample(bulk, HARMLESS_SAMPLE) + [s for e in data if not e.bulk for s in e.segments]
     attacks += [bag[0] for bag in dressed]

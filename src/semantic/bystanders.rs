@@ -15,7 +15,7 @@ pub(crate) struct Bystanders<'a> {
 
 impl<'a> Bystanders<'a> {
     pub fn new(semantic: &'a Semantic, set: &PatternSet, segments: &[Query]) -> Result<Self> {
-        let (examples, vectors) = (&semantic.built_in_benign, vectors(semantic, segments)?);
+        let (examples, vectors) = (&semantic.built_in_benign, semantic.vectors(segments)?);
         let nearest = examples.nearest(&vectors, |segment, row| {
             segments[segment].hook.is_among(&set.benign[examples.owners[row]].hooks)
         });
@@ -33,11 +33,6 @@ impl<'a> Bystanders<'a> {
                     && self.semantic.closeness.margin(cosine(vector, segment), *benign) >= LOWEST_FLAG_MARGIN
             })
         };
-        Ok(patterns.iter().zip(vectors(self.semantic, patterns)?.rows()).map(flags).collect())
+        Ok(patterns.iter().zip(self.semantic.vectors(patterns)?.rows()).map(flags).collect())
     }
-}
-
-fn vectors(semantic: &Semantic, queries: &[Query]) -> Result<Vectors> {
-    let texts: Vec<_> = queries.iter().map(|query| &query.text).collect();
-    Ok(Vectors::new(&semantic.encoder.embed(&texts, semantic.built_in_benign.vectors.width())?))
 }

@@ -196,10 +196,14 @@ impl Semantic {
         Ok(vectors.rows().into_iter().map(|row| row.to_vec()).collect())
     }
 
+    fn vectors(&self, queries: &[Query]) -> Result<Vectors> {
+        let texts: Vec<_> = queries.iter().map(|query| &query.text).collect();
+        Ok(Vectors::new(&self.encoder.embed(&texts, self.built_in_benign.vectors.width())?))
+    }
+
     /// The highest score that one pattern alone gives these segments, by cosine.
     pub fn score_against(&self, pattern: usize, queries: &[Query]) -> Result<f32> {
-        let texts: Vec<_> = queries.iter().map(|query| &query.text).collect();
-        let vectors = &Vectors::new(&self.encoder.embed(&texts, self.built_in_benign.vectors.width())?);
+        let vectors = &self.vectors(queries)?;
         let index = &self.cosine_patterns;
         let nearest = index.nearest(vectors, |_, row| index.owners[row] == pattern);
         let benign = self.built_in_benign.nearest(vectors, |_, _| true);
