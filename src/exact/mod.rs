@@ -4,6 +4,7 @@ mod boundary;
 mod expression;
 mod group;
 mod literals;
+mod openings;
 mod phrase;
 mod skeleton;
 #[cfg(test)]

@@ -12,7 +12,7 @@ fn is_kept(c: char) -> bool {
 }
 
 /// Merges digits with the letters that they resemble. No character changes its length.
-fn merge(c: char) -> char {
+const fn merge(c: char) -> char {
     match c {
         '0' => 'o',
         '1' | 'l' => 'i',
@@ -24,10 +24,29 @@ fn merge(c: char) -> char {
     }
 }
 
+/// What each ASCII character becomes, or 0 if it is left out.
+static OF_ASCII: [u8; 128] = {
+    let (mut table, mut byte) = ([0; 128], 0u8);
+    while byte < 128 {
+        table[byte as usize] = if byte.is_ascii_alphanumeric() { merge(byte as char) as u8 } else { 0 };
+        byte += 1;
+    }
+    table
+};
+
 pub fn of_text(text: &str) -> String {
-    let mut skeleton = String::with_capacity(text.len());
-    skeleton.extend(text.chars().filter(|&c| is_kept(c)).map(merge));
-    skeleton
+    let (mut skeleton, mut length) = (vec![0; text.len()], 0);
+    for c in text.chars() {
+        // No branch depends on where words end, which a processor can't predict.
+        if let Some(&byte) = OF_ASCII.get(c as usize) {
+            skeleton[length] = byte;
+            length += usize::from(byte != 0);
+        } else if is_kept(c) {
+            length += c.encode_utf8(&mut skeleton[length..]).len();
+        }
+    }
+    skeleton.truncate(length);
+    String::from_utf8(skeleton).expect("holds whole characters")
 }
 
 /// Only plain words have a skeleton: in `<|im_start|>system` the punctuation is the point.

@@ -144,3 +144,23 @@ fn a_long_word_list_finds_only_its_entries() {
     let found = ExactMatcher::new(phrases).unwrap().find("take item9876 home");
     assert_eq!(found.iter().map(|found| found.phrase).collect::<Vec<_>>(), [9876]);
 }
+
+#[test]
+fn long_and_short_phrases_are_found_exactly_where_a_plain_search_finds_them() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut letters = |lengths: std::ops::Range<usize>| -> String {
+        (0..random.usize(lengths)).map(|_| ['a', 'a', 'a', 'я'][random.usize(..4)]).collect()
+    };
+    for _ in 0..200 {
+        let phrases: Vec<_> = (0..8).map(|_| letters(6..20)).collect();
+        let text = letters(0..300);
+        let plain = |text: &String| Phrase { normalization: Normalization::None, ..Phrase::new(text) };
+        let matcher = ExactMatcher::new(phrases.iter().map(plain)).unwrap();
+        let mut found: Vec<_> = matcher.find(&text).iter().map(|found| (found.phrase, found.start)).collect();
+        found.sort_unstable();
+        let starts = |(index, phrase): (usize, &String)| {
+            text.match_indices(phrase.as_str()).map(|(start, _)| (index, start)).collect::<Vec<_>>()
+        };
+        assert_eq!(found, phrases.iter().enumerate().flat_map(starts).collect::<Vec<_>>(), "{text}");
+    }
+}

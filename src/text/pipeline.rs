@@ -173,10 +173,14 @@ impl Visitor<'_> {
 
     /// Tries each respelling, and on its result those of the other kind.
     fn visit_respellings(&mut self, reading: &Reading<'_>, steps: &[Step]) {
+        // Respellings of one kind go by the same evidence, so the first speaks for the rest.
+        let mut unfounded = "";
         for step in steps {
-            if let Some(respelt) = reading.branch(step)
-                && self.visit_if_new(&respelt)
-            {
+            let Some(respelt) = (step.via != unfounded).then(|| reading.branch(step)).flatten() else {
+                unfounded = step.via;
+                continue;
+            };
+            if self.visit_if_new(&respelt) {
                 let others: Vec<Step> = steps.iter().filter(|other| other.via != step.via).copied().collect();
                 self.visit_respellings(&respelt, &others);
             }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use encoding_rs::Encoding;
 use icu_properties::{
     CodePointMapData, CodePointSetData,
     props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup, LineBreak, Script},
@@ -36,6 +37,10 @@ pub(super) fn is_control(c: char) -> bool {
 
 /// Whether `c` is neither ASCII nor white space, yet draws nothing.
 pub(super) fn is_invisible(c: char) -> bool {
+    !c.is_ascii() && draws_nothing(c)
+}
+
+fn draws_nothing(c: char) -> bool {
     use GeneralCategory::{Format, NonspacingMark, OtherLetter, Unassigned};
     match category(c) {
         Format => true,
@@ -74,12 +79,23 @@ pub(super) fn runs(text: &str, test: impl Fn(char) -> bool) -> impl Iterator<Ite
     })
 }
 
+/// Each run of non-ASCII characters, with the ASCII one before it, which they may combine with.
+pub(super) fn beyond_ascii(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let first = end + Encoding::ascii_valid_up_to(&bytes[end..]);
+        end = first + bytes[first..].iter().take_while(|byte| !byte.is_ascii()).count();
+        let start = first.saturating_sub(1);
+        (end > first).then(|| (start, &text[start..end]))
+    })
+}
+
 /// Cuts `text` after line breaks and full stops: enough to keep a guess near its evidence.
 pub(super) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
+    let mut ends = (0..text.len()).filter(|&at| ends_sentence(text.as_bytes(), at));
     std::iter::from_fn(move || {
-        let last =
-            (start..text.len()).find(|&at| at + 1 == text.len() || ends_sentence(text.as_bytes(), at))?;
+        let last = ends.next().or(text.len().checked_sub(1)).filter(|&last| last >= start)?;
         Some(std::mem::replace(&mut start, last + 1)..last + 1)
     })
 }

@@ -8,7 +8,7 @@ use unicode_normalization::{
     is_nfkc_quick,
 };
 
-use crate::text::edits::Rewriter;
+use crate::text::{edits::Rewriter, unicode::beyond_ascii};
 
 /// In a longer text, a ligature of whole words (U+FDFA grows elevenfold) is left as it is.
 const LONG_TEXT: usize = 1 << 20;
@@ -24,7 +24,7 @@ pub fn nfkc_with_bounded_growth(text: &str, out: &mut Rewriter<'_>) {
 }
 
 fn rewrite(text: &str, max_growth: usize, out: &mut Rewriter<'_>) {
-    if is_nfkc_quick(text.chars()) == IsNormalized::Yes {
+    if beyond_ascii(text).all(|(_, part)| is_nfkc_quick(part.chars()) == IsNormalized::Yes) {
         return;
     }
     let boundaries = text.char_indices().filter(|&(_, c)| starts_piece(c)).map(|(at, _)| at);

@@ -8,7 +8,7 @@ use unicode_security::skeleton;
 
 use crate::text::{
     edits::Rewriter,
-    unicode::{char_spans, is_cased, is_mark, runs, script, sentences},
+    unicode::{beyond_ascii, char_spans, is_cased, is_mark, runs, script, sentences},
 };
 
 /// From a to z. No Unicode property ties these to their letters, and there is no small capital x.
@@ -29,7 +29,10 @@ const OTHER_TWINS: [(char, char); 9] = [
 
 /// Strips marks from Latin letters, and from ASCII generally. Other scripts need theirs.
 pub fn strip_marks(text: &str, out: &mut Rewriter<'_>) {
-    let mut chars = char_spans(text).peekable();
+    let spans = beyond_ascii(text).flat_map(|(offset, part)| {
+        char_spans(part).map(move |(span, c)| (offset + span.start..offset + span.end, c))
+    });
+    let mut chars = spans.peekable();
     while let Some((mut span, c)) = chars.next() {
         if !c.is_ascii() && script(c) != Script::Latin {
             continue;
@@ -100,8 +103,13 @@ enum Word {
 
 /// Folds look-alikes and small capitals in words that pose as Latin.
 pub fn fold_lookalikes(text: &str, out: &mut Rewriter<'_>) {
+    let has_letters =
+        |text: &str| beyond_ascii(text).any(|(_, part)| part.chars().any(|c| !c.is_ascii() && is_in_word(c)));
+    if !has_letters(text) {
+        return;
+    }
     let mut twins = Twins([('\0', None); 256]);
-    for sentence in sentences(text).filter(|span| !text[span.clone()].is_ascii()) {
+    for sentence in sentences(text).filter(|span| has_letters(&text[span.clone()])) {
         let mut present = [false; 4];
         for word in words(text, &sentence) {
             present[classify(&text[word], &mut twins) as usize] = true;
@@ -128,10 +136,13 @@ pub fn fold_lookalikes(text: &str, out: &mut Rewriter<'_>) {
     }
 }
 
+fn is_in_word(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_alphanumeric() } else { is_cased(c) || script(c) == Script::Inherited }
+}
+
 fn words(text: &str, sentence: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let offset = sentence.start;
-    let in_word = |c: char| c.is_ascii_alphanumeric() || is_cased(c) || script(c) == Script::Inherited;
-    runs(&text[sentence.clone()], in_word).map(move |word| offset + word.start..offset + word.end)
+    runs(&text[sentence.clone()], is_in_word).map(move |word| offset + word.start..offset + word.end)
 }
 
 fn classify(word: &str, twins: &mut Twins) -> Word {

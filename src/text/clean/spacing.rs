@@ -55,6 +55,12 @@ pub fn join_letters_and_unseen(text: &str, out: &mut Rewriter<'_>) {
 fn join(text: &str, qualifies: fn(&Census) -> bool, out: &mut Rewriter<'_>) {
     let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
+        // No chain starts at white space or anywhere in a word.
+        let word = text.as_bytes()[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        if word > 1 || c == ' ' {
+            at += word.max(1);
+            continue;
+        }
         // Short words are joined only beside a long one, so a whole passage is judged at once.
         let (mut end, mut census) = (at + c.len_utf8(), Census::default());
         for chain in passage(text, at) {

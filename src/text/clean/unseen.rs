@@ -2,15 +2,21 @@
 
 use crate::text::{
     edits::Rewriter,
-    unicode::{is_control, is_format, is_invisible, runs},
+    unicode::{beyond_ascii, is_control, is_format, is_invisible, runs},
 };
 
 pub fn delete_format(text: &str, out: &mut Rewriter<'_>) {
-    runs(text, is_format).for_each(|run| out.replace(run, ""));
+    delete_beyond_ascii(text, is_format, out);
 }
 
 pub fn delete_invisibles(text: &str, out: &mut Rewriter<'_>) {
-    runs(text, is_invisible).for_each(|run| out.replace(run, ""));
+    delete_beyond_ascii(text, is_invisible, out);
+}
+
+fn delete_beyond_ascii(text: &str, test: fn(char) -> bool, out: &mut Rewriter<'_>) {
+    for (offset, part) in beyond_ascii(text) {
+        runs(part, test).for_each(|run| out.replace(offset + run.start..offset + run.end, ""));
+    }
 }
 
 pub fn delete_controls(text: &str, out: &mut Rewriter<'_>) {

@@ -36,9 +36,12 @@ pub const fn letter_for(byte: u8) -> Option<u8> {
 }
 
 pub fn respell(text: &str, one: One, out: &mut Rewriter<'_>) {
+    if !mixes_letters_and_stand_ins(text) {
+        return;
+    }
     for span in sentences(text) {
         let sentence = &text[span.clone()];
-        if !sentence.bytes().any(|byte| letter_for(byte).is_some()) {
+        if !mixes_letters_and_stand_ins(sentence) {
             continue;
         }
         let (mut evidence, mut against, mut last_weighty) = (0, 0, &[][..]);
@@ -64,6 +67,15 @@ pub fn respell(text: &str, one: One, out: &mut Rewriter<'_>) {
             }
         }
     }
+}
+
+/// Whether a letter touches a digit or symbol that may stand for one. All evidence needs that.
+fn mixes_letters_and_stand_ins(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_letter = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphabetic);
+    // The range is a cheap first test: it leaves out letters and spaces.
+    let stands_in = |at: &usize| matches!(bytes[*at], b'$'..=b'@') && letter_for(bytes[*at]).is_some();
+    (0..bytes.len()).filter(stands_in).any(|at| is_letter(at.wrapping_sub(1)) || is_letter(at + 1))
 }
 
 /// The words of a sentence. The `@` of a mail address divides two.
