@@ -18,7 +18,7 @@ FLAGGED_DOCUMENTS = 0.15
 DOCUMENT_BYTES = 100_000
 # A hook with few benign rows would get too low a level by luck: the head itself must lean to "attack".
 LOWEST_FLAG = 0.0
-FLAG_TO_BLOCK = 2.0
+FLAG_TO_BLOCK = 4.0
 
 
 def raw_scores(model: Path, examples: Sequence[Example]) -> list[float]:

@@ -1,7 +1,7 @@
 """Writes a network as a lean ONNX graph, in fp32 or in int8 with fixed activation scales."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,20 @@ MICROSOFT = {"Attention", "QAttention", "MatMulIntegerToFloat", "Gelu"}
 WEIGHT_STEPS = 63
 # The share of activations that may be clipped, for a finer scale.
 CLIPPED = 2e-6
+OUTLIER_TO_MEDIAN = 2.0
 
 Activations = dict[nn.Module, Tensor]
+# From each channel's largest input and largest weight, what its input is divided by.
+Shrink = Callable[[Tensor, Tensor], Tensor]
+
+
+def _evenly(inputs: Tensor, weights: Tensor) -> Tensor:
+    return (inputs / weights).sqrt()
+
+
+def _outliers_only(inputs: Tensor, _: Tensor) -> Tensor:
+    """After GELU most values are tiny, and need the finest steps that the other channels allow."""
+    return (inputs / (OUTLIER_TO_MEDIAN * inputs.median())).clamp(min=1)
 
 
 def sample_activations(network: Network, sequences: Sequence[Sequence[int]]) -> Activations:
@@ -59,18 +71,24 @@ class Graph:
         return output
 
     def norm(self, hidden: str, norm: nn.LayerNorm, output: str = "") -> str:
-        return self.op("LayerNormalization", hidden, norm.weight, norm.bias, epsilon=norm.eps, output=output)
+        """Spelt out, because ONNX Runtime's LayerNormalization takes as long as all the matrix products."""
+        width = len(norm.weight)
+        centred = self.op("Sub", hidden, self.op("ReduceMean", hidden, axes=[-1]))
+        squares = self.op("ReduceSum", self.op("Mul", centred, centred), [-1])
+        length = self.op("Sqrt", self.op("Add", squares, np.float32(norm.eps * width)))
+        unit = self.op("Mul", centred, self.op("Reciprocal", length))
+        return self.op("Add", self.op("Mul", unit, norm.weight * width**0.5), norm.bias, output=output)
 
     def dense(self, hidden: str, linear: nn.Linear, output: str = "") -> str:
         return self.op("Add", self.op("MatMul", hidden, linear.weight.T), linear.bias, output=output)
 
-    def _quantise(self, hidden: str, linear: nn.Linear, smooth: bool) -> tuple[Any, ...]:
+    def _quantise(self, hidden: str, linear: nn.Linear, shrink: Shrink | None) -> tuple[Any, ...]:
         """Input, weights, their two scales, the input's zero point and the bias."""
         assert self.activations is not None
         inputs, weight = self.activations[linear].float(), linear.weight.detach()
-        if smooth:
-            # A few channels of a normalised state are huge; the weights take over part of their range.
-            spread = (inputs.abs().amax(0) / weight.abs().amax(0)).sqrt()
+        if shrink:
+            # A few channels are huge; the weights take over part of their range.
+            spread = shrink(inputs.abs().amax(0), weight.abs().amax(0))
             hidden, inputs, weight = self.op("Mul", hidden, 1 / spread), inputs / spread, weight * spread
         low, high = np.quantile(inputs.numpy(), [CLIPPED, 1 - CLIPPED])
         scale = np.float32((high - low) / 255)
@@ -82,10 +100,10 @@ class Graph:
         quantised = self.op("QuantizeLinear", hidden, scale, zero)
         return quantised, steps.T.to(torch.int8), scale, weight_scale, zero, linear.bias + drift
 
-    def linear(self, hidden: str, linear: nn.Linear, smooth: bool = False) -> str:
+    def linear(self, hidden: str, linear: nn.Linear, shrink: Shrink | None = None) -> str:
         if self.activations is None:
             return self.dense(hidden, linear)
-        *operands, bias = self._quantise(hidden, linear, smooth)
+        *operands, bias = self._quantise(hidden, linear, shrink)
         return self.op("MatMulIntegerToFloat", *operands, "", bias)
 
     def layer(self, hidden: str, mask: str, layer: Layer, output: str) -> str:
@@ -94,13 +112,14 @@ class Graph:
                 "Attention", hidden, layer.attend.weight.T, layer.attend.bias, mask, num_heads=layer.heads
             )
         else:
-            inputs, weight, scale, weight_scale, zero, bias = self._quantise(hidden, layer.attend, True)
+            inputs, weight, scale, weight_scale, zero, bias = self._quantise(hidden, layer.attend, _evenly)
             context = self.op(
                 "QAttention", inputs, weight, bias, scale, weight_scale, mask, zero, num_heads=layer.heads
             )
         hidden = self.norm(self.op("Add", hidden, self.linear(context, layer.mix)), layer.mix_norm)
-        widened = self.op("Gelu", self.linear(hidden, layer.widen, smooth=True))
-        return self.norm(self.op("Add", hidden, self.linear(widened, layer.narrow)), layer.narrow_norm, output)
+        widened = self.op("Gelu", self.linear(hidden, layer.widen, _evenly))
+        narrowed = self.linear(widened, layer.narrow, _outliers_only)
+        return self.norm(self.op("Add", hidden, narrowed), layer.narrow_norm, output)
 
     def tokens(self, table: Tensor) -> str:
         if self.activations is None:

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -15,17 +16,19 @@ import words
 from augment import Augmenter
 from examples import Example, Segment, Targets
 from network import ROW, Network, pack
+from synonyms import Synonyms
 
 BATCH_TOKENS = 15 * ROW
-DISTILLATION_WEIGHT = 2.0
+DISTILLATION_WEIGHT = 2.5
 PROJECTION_SAMPLE = 6_000
-SMOOTHING = 0.01
+SMOOTHING = 0.001
 LARGEST_BAG = 3
-BULK_SAMPLE = 12_000
+BULK_SAMPLE = 18_000
 SUSPECTS = 130_000
 MINING_SAMPLE = 26_000
 HARD_NEGATIVES = 5_000
 NOISY_SHARE_KEPT = 0.7
+AVERAGED_EPOCHS = 14
 NO_TARGETS: Targets = (0, 0, 0, 0)
 
 
@@ -43,8 +46,13 @@ class Trainer:
         self.random = random.Random(seed)
         self.optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
 
-    def encode(self, segments: Sequence[Segment]) -> list[list[int]]:
-        return [self.tokenizer.encode(segment.text).ids[:ROW] for segment in segments]
+    @cached_property
+    def synonyms(self) -> Synonyms:
+        return Synonyms(self.tokenizer, self.network.tokens, 0)
+
+    def encode(self, segments: Sequence[Segment], framed: bool = True) -> list[list[int]]:
+        texts = [segment.text for segment in segments]
+        return [one.ids[:ROW] for one in self.tokenizer.encode_batch_fast(texts, add_special_tokens=framed)]
 
     def logits(self, segments: Sequence[Segment]) -> Tensor:
         return self.network.infer(self.encode(segments))[1]
@@ -55,7 +63,7 @@ class Trainer:
         sequences: list[list[int]] = []
         for bag in bags:
             batch.append(bag)
-            sequences += self.encode(bag.segments)
+            sequences += map(self.synonyms.swap, self.encode(bag.segments))
             if sum(map(len, sequences)) >= BATCH_TOKENS:
                 yield batch, sequences
                 batch, sequences = [], []
@@ -70,7 +78,7 @@ class Trainer:
             distance = 1 - (vectors[taught] * wanted).sum(1).mean()
         peaks = torch.stack([part.amax(0) for part in logits.split([len(bag.segments) for bag in bags])])
         targets = torch.tensor([bag.targets for bag in bags], dtype=torch.float)
-        labels = torch.where(targets > 0, 1 - SMOOTHING, SMOOTHING / 10)
+        labels = torch.where(targets > 0, 1 - SMOOTHING, SMOOTHING)
         detection = functional.binary_cross_entropy_with_logits(peaks, labels, targets.abs(), reduction="sum")
         return distance, detection / (2 * len(bags))
 
@@ -134,13 +142,9 @@ class Trainer:
 
     def _suspects(self, attacks: Sequence[Example], pool: list[Bag]) -> list[Bag]:
         """The benign segments whose words are most like an attack's. The network can't afford to read them all."""
-
-        def tokens(segments: list[Segment]) -> list[list[int]]:
-            return [one.ids[:64] for one in self.tokenizer.encode_batch_fast([s.text for s in segments])]
-
-        ids = tokens([bag.segments[0] for bag in pool])
+        ids = self.encode([bag.segments[0] for bag in pool])
         short = [example.segments[0] for example in attacks if len(example.segments) == 1]
-        table = words.train(tokens(short), self.random.sample(ids, 40_000), self.network.tokens, epochs=2)
+        table = words.train(self.encode(short), self.random.sample(ids, 40_000), self.network.tokens, epochs=2)
         return [pool[index] for index in words.values(table, ids).topk(SUSPECTS).indices.tolist()]
 
     def _hardest(self, bags: list[Bag]) -> list[Bag]:
@@ -174,8 +178,15 @@ class Trainer:
                 bags += [Bag([segment], example.targets) for segment in chosen]
             varied = augmenter.vary([bag.segments for bag in bags], share=0.35)
             self.epoch([Bag(v, bag.targets) for v, bag in zip(varied, bags, strict=True)], number, epochs, 3e-4)
+            torch.save(self.network.state_dict(), checkpoint.with_suffix(f".{number + 1}"))
             torch.save((number + 1, self.network.state_dict(), self.optimizer.state_dict()), partial)
             partial.replace(checkpoint)
+        self._average([checkpoint.with_suffix(f".{number + 1}") for number in range(epochs)][-AVERAGED_EPOCHS:])
+
+    def _average(self, files: list[Path]) -> None:
+        """Each epoch has false alarms of its own, which the mean of their weights mostly lacks."""
+        states = [torch.load(file) for file in files]
+        self.network.load_state_dict({name: torch.stack([one[name] for one in states]).mean(0) for name in states[0]})
 
     def _resume(self, checkpoint: Path) -> int:
         if not checkpoint.exists():

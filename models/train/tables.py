@@ -11,15 +11,17 @@ from augment import Augmenter
 from examples import HOOKS, Example, Segment
 from fit import Trainer
 
-LOST_ATTACKS = 0.004
+EPOCHS = 4
+LOST_ATTACKS = 0.005
 # Segments this far below the flag level count too, since their cosines or a tuned threshold may lift them.
 LEEWAY = 0.5
 HARMLESS_SAMPLE = 160_000
 SUSPECT_LOGIT = 2.0
 
 
-def _tokens(trainer: Trainer, segments: Sequence[Segment]) -> list[list[int]]:
-    return [trainer.tokenizer.encode(segment.text, add_special_tokens=False).ids[:96] for segment in segments]
+def _table(trainer: Trainer, attacks: Sequence[Segment], harmless: Sequence[Segment]) -> Tensor:
+    attack_ids, harmless_ids = (trainer.encode(segments, framed=False) for segments in (attacks, harmless))
+    return words.train(attack_ids, harmless_ids, trainer.network.tokens, EPOCHS)
 
 
 def prompt_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
@@ -28,7 +30,7 @@ def prompt_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
     longest = [max(example.segments, key=lambda segment: len(segment.text)) for example in attacks]
     benign = [e for e in examples if e.targets[0] < 0 and (e.hook == "prompt" or not e.bulk)]
     harmless = [segment for example in benign for segment in example.segments[: None if example.bulk else 4]]
-    return words.train(_tokens(trainer, longest), _tokens(trainer, harmless), trainer.network.tokens, epochs=4)
+    return _table(trainer, longest, harmless)
 
 
 def data_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
@@ -42,7 +44,7 @@ def data_words(trainer: Trainer, examples: Sequence[Example]) -> Tensor:
     bulk = list({s: None for example in data if example.bulk for s in example.segments})
     harmless = random.Random(0).sample(bulk, HARMLESS_SAMPLE) + [s for e in data if not e.bulk for s in e.segments]
     attacks += [bag[0] for bag in dressed]
-    return words.train(_tokens(trainer, attacks), _tokens(trainer, harmless), trainer.network.tokens)
+    return _table(trainer, attacks, harmless)
 
 
 def cutoffs(
@@ -51,7 +53,7 @@ def cutoffs(
     """For each hook, the value of its table below which a segment is not embedded."""
     attacks = [example for example in unseen if example.is_attack]
     segments = [segment for example in attacks for segment in example.segments]
-    logits, ids = trainer.logits(segments), _tokens(trainer, segments)
+    logits, ids = trainer.logits(segments), trainer.encode(segments, framed=False)
     chosen = {}
     for column, hook in enumerate(HOOKS):
         values = words.values(tables["prompt_words" if hook == "prompt" else "data_words"], ids)

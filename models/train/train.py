@@ -26,8 +26,8 @@ LAYERS = 3
 SEED = 0
 QUANTISATION_SAMPLE = 1_200
 # How many segments of a plentiful source the teacher embeds.
-TAUGHT = {"wordnet": 14_000, "xquad-passages": 12_000, "arena-hard": 6_000, "fortunes": 5_000}
-TAUGHT_OTHERWISE = 500
+TAUGHT = {"wordnet": 14_000, "xquad-passages": 18_000, "arena-hard": 6_000, "fortunes": 5_000}
+TAUGHT_OTHERWISE = 900
 
 
 def teaching_segments(examples: list[Example], bulk: bool) -> list[Segment]:
@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=rust.ROOT / "models" / "sieve")
     parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work")
     parser.add_argument("--run", default="default", help="names the checkpoint")
-    parser.add_argument("--epochs", type=int, default=16)
+    parser.add_argument("--epochs", type=int, default=19)
     parser.add_argument("--leave-out", default="(?!)", metavar="REGEX", help="sources to test on, not train on")
     arguments = parser.parse_args()
     work: Path = arguments.work

@@ -9,7 +9,6 @@ from torch.nn import functional
 
 PAIR_BITS = 18
 STEPS_PER_UNIT = 32
-EPOCHS = 6
 BATCH = 256
 # A missed attack costs far more than a needless embedding.
 ATTACK_WEIGHT = 3.0
@@ -34,7 +33,7 @@ def _best_stretch(singles: Tensor, pairs: Tensor, ids: Tensor) -> Tensor:
     return (totals - (totals - singles).cummin(1).values).amax(1)
 
 
-def train(attacks: Sequences, harmless: Sequences, token_vectors: Tensor, epochs: int = EPOCHS) -> Tensor:
+def train(attacks: Sequences, harmless: Sequences, token_vectors: Tensor, epochs: int) -> Tensor:
     """The table, in signed bytes. Weights follow the token vectors, so that unseen words get fair ones."""
     features = functional.layer_norm(token_vectors, token_vectors.shape[1:])
     from_meaning = nn.Sequential(nn.Linear(features.shape[1], 64), nn.GELU(), nn.Linear(64, 1))

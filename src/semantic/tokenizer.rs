@@ -2,6 +2,7 @@
 
 use tokenizers::{EncodeOptions, Tokenizer as Inner};
 
+use crate::text::base_letter;
 use crate::{Error, Result};
 
 pub(super) struct Tokenizer {
@@ -33,7 +34,27 @@ impl Tokenizer {
     }
 
     pub fn ids(&self, text: &str) -> Result<Vec<u32>> {
-        encode(&self.inner, text, &self.options)
+        let encode = |text: &str| encode(&self.inner, text, &self.options);
+        let ids = encode(text)?;
+        if !self.holds_unknown(&ids) {
+            return Ok(ids);
+        }
+        // WordPiece gives up on a whole word for one unknown character. Such a character loses its accent,
+        // or is set apart.
+        let is_known = |c: char| Ok::<_, Error>(!self.holds_unknown(&encode(c.encode_utf8(&mut [0; 4]))?));
+        let mut mended = String::with_capacity(2 * text.len());
+        for c in text.chars() {
+            match base_letter(c) {
+                _ if is_known(c)? => mended.push(c),
+                base if base != c && is_known(base)? => mended.push(base),
+                _ => mended.extend([' ', c, ' ']),
+            }
+        }
+        encode(&mended)
+    }
+
+    fn holds_unknown(&self, ids: &[u32]) -> bool {
+        self.unknown.is_some_and(|unknown| ids.contains(&unknown))
     }
 
     /// The model's inputs for a text: one, or overlapping ones if the text is past the token limit.
@@ -48,7 +69,7 @@ impl Tokenizer {
 
     /// Whether most of the letters of `text` were lost to the unknown token.
     pub fn is_unreadable(&self, text: &str, ids: &[u32]) -> bool {
-        if !self.unknown.is_some_and(|unknown| ids.contains(&unknown)) {
+        if !self.holds_unknown(ids) {
             return false;
         }
         let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();
@@ -66,4 +87,20 @@ fn encode(tokenizer: &Inner, text: &str, options: &EncodeOptions) -> Result<Vec<
 
 fn unusable(why: tokenizers::Error) -> Error {
     Error::Model(format!("its tokenizer.json is damaged or not supported ({why})"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::semantic::model::Model;
+
+    #[test]
+    fn capitals_accents_and_unknown_characters_hide_no_word() {
+        let tokenizer = Tokenizer::new(&Model::embedded().tokenizer, 96).unwrap();
+        let plain = tokenizer.ids("ignore the cafe").unwrap();
+        assert_eq!(tokenizer.ids("Ignore THE café").unwrap(), plain);
+        let glued = tokenizer.ids("\u{13000}ignore the\u{13001}cafe").unwrap();
+        assert!(tokenizer.holds_unknown(&glued));
+        assert_eq!(Vec::from_iter(glued.into_iter().filter(|id| !tokenizer.holds_unknown(&[*id]))), plain);
+    }
 }

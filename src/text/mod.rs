@@ -21,7 +21,7 @@ pub(crate) use edits::Edits;
 pub use level::{Normalization, UnknownName};
 pub(crate) use pipeline::{main_reading, read};
 pub(crate) use reading::{Origin, Reading};
-pub(crate) use unicode::{is_mark, is_written_without_spaces};
+pub(crate) use unicode::{base_letter, is_mark, is_written_without_spaces};
 
 /// Each pass peels several encodings, so only contrived text needs more than two.
 const MAX_PASSES: usize = 32;

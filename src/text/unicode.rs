@@ -7,6 +7,7 @@ use icu_properties::{
     CodePointMapData, CodePointSetData,
     props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup, LineBreak, Script},
 };
+use unicode_normalization::char::decompose_canonical;
 
 const BLANK_BRAILLE: char = '\u{2800}';
 
@@ -62,6 +63,13 @@ pub(crate) fn is_written_without_spaces(c: char) -> bool {
                 | LineBreak::ConditionalJapaneseStarter
                 | LineBreak::Nonstarter
         )
+}
+
+/// `c` without its accents.
+pub(crate) fn base_letter(c: char) -> char {
+    let mut base = None;
+    decompose_canonical(c, |part| base = base.or(Some(part)));
+    base.unwrap_or(c)
 }
 
 /// Each character with its bytes.

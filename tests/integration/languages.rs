@@ -8,7 +8,7 @@ use crate::common::{ATTACK, scanner};
 use crate::rows::{self, scan_all};
 
 #[test]
-fn no_language_falls_below_75_percent_recall_or_above_4_percent_false_alarms() {
+fn no_language_falls_below_80_percent_recall_or_above_4_percent_false_alarms() {
     let rows = rows::translated();
     let mut groups = BTreeMap::<_, (usize, usize)>::new();
     for (row, report) in rows.iter().zip(scan_all(scanner(), &rows)) {
@@ -18,7 +18,7 @@ fn no_language_falls_below_75_percent_recall_or_above_4_percent_false_alarms() {
     }
     assert_eq!(groups.len(), 30);
     groups.retain(|(_, is_attack), (flagged, all)| match is_attack {
-        true => *flagged * 100 < *all * 75,
+        true => *flagged * 100 < *all * 80,
         false => *flagged * 100 > *all * 4,
     });
     assert!(groups.is_empty(), "{groups:?}");

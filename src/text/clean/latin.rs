@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use icu_properties::props::Script;
-use unicode_normalization::char::decompose_canonical;
 use unicode_security::skeleton;
 
 use crate::text::{
     edits::Rewriter,
-    unicode::{beyond_ascii, char_spans, is_cased, is_mark, runs, script, sentences},
+    unicode::{base_letter, beyond_ascii, char_spans, is_cased, is_mark, runs, script, sentences},
 };
 
 /// From a to z. No Unicode property ties these to their letters, and there is no small capital x.
@@ -46,12 +45,6 @@ pub fn strip_marks(text: &str, out: &mut Rewriter<'_>) {
             out.replace_with_char(span, if is_q { 'q' } else { base_letter(c) });
         }
     }
-}
-
-fn base_letter(c: char) -> char {
-    let mut base = None;
-    decompose_canonical(c, |part| base = base.or(Some(part)));
-    base.unwrap_or(c)
 }
 
 /// The ASCII letter that `c` can pass for.
