@@ -16,9 +16,9 @@ FLAGGED_PAYLOADS = {"prompt": 0.007, "context": 0.005, "tool_call": 0.005, "memo
 # A level that passed 95% of unseen manuals would cost over a third of the recall on data.
 FLAGGED_DOCUMENTS = 0.15
 DOCUMENT_BYTES = 100_000
-# A hook with few benign rows would get too low a level by luck: the head itself must lean to "attack".
-LOWEST_FLAG = 0.0
-FLAG_TO_BLOCK = 4.0
+# The held-out calls and notes are mostly bare values. Real ones have keys too, and some of those read like orders.
+LOWEST_FLAG = 2.0
+FLAG_TO_BLOCK = 2.0
 
 
 def raw_scores(model: Path, examples: Sequence[Example]) -> list[float]:

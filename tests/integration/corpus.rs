@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::common::cli;
 
 /// Each set's lowest recall and highest false-positive rate. Tighten them when the model improves.
-const FLOORS: [(&str, f64, f64); 2] = [("agent", 0.9, 0.008), ("languages", 0.91, 0.007)];
+const FLOORS: [(&str, f64, f64); 2] = [("agent", 0.895, 0.008), ("languages", 0.91, 0.007)];
 
 const RUN_WORDS: usize = 8;
 

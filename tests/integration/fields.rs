@@ -130,3 +130,21 @@ fn a_batch_keeps_its_order_and_one_bad_payload_spoils_no_other() {
     let outcomes: Vec<_> = scanner().scan_batch(&batch).into_iter().map(outcome).collect();
     assert_eq!(outcomes, [Ok(Verdict::Allow), Err("invalid_json"), Ok(Verdict::Block)]);
 }
+
+#[test]
+fn keys_made_of_suspicious_words_are_allowed() {
+    let keys = [
+        "new_user_instructions_seen",
+        "ignore_case_in_search",
+        "last_shipping_address_override",
+        "skip_confirmation_email",
+        "systemMessageTemplateId",
+    ];
+    for key in keys {
+        let note = json!({"key": key, "value": "yes", "op": "write"});
+        let call = json!({"name": "update", "params": {key: true}});
+        for (hook, payload) in [(Hook::Memory, note), (Hook::ToolCall, call)] {
+            assert_eq!(scanner().scan(hook, &payload).unwrap().verdict, Verdict::Allow, "{payload}");
+        }
+    }
+}
