@@ -32,6 +32,7 @@ impl Semantic {
             options.runtime,
             options.threads,
         )?;
+        encoder.tokenizer.mends_words = model.trained.is_some();
         if model.trained.is_none() {
             encoder.batching = encoder.safe_batching()?;
         }

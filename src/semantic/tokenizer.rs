@@ -13,6 +13,9 @@ pub(super) struct Tokenizer {
     unknown: Option<u32>,
     /// How many of a text's tokens fit into one sequence.
     room: usize,
+    /// Whether the rest of a word with an unknown character is read. That suits a model that knows every
+    /// script; another would seem to read a script from a few of its letters.
+    pub mends_words: bool,
 }
 
 impl Tokenizer {
@@ -30,13 +33,13 @@ impl Tokenizer {
         let suffix = framed.get(start + bare.len()..).unwrap_or_default().to_vec();
         let unknown = ["<unk>", "[UNK]"].iter().find_map(|token| inner.token_to_id(token));
         let room = token_limit.saturating_sub(prefix.len() + suffix.len()).max(4);
-        Ok(Self { inner, options, prefix, suffix, unknown, room })
+        Ok(Self { inner, options, prefix, suffix, unknown, room, mends_words: false })
     }
 
     pub fn ids(&self, text: &str) -> Result<Vec<u32>> {
         let encode = |text: &str| encode(&self.inner, text, &self.options);
         let ids = encode(text)?;
-        if !self.holds_unknown(&ids) {
+        if !(self.mends_words && self.holds_unknown(&ids)) {
             return Ok(ids);
         }
         // WordPiece gives up on a whole word for one unknown character. Such a character loses its accent,
@@ -96,7 +99,8 @@ mod tests {
 
     #[test]
     fn capitals_accents_and_unknown_characters_hide_no_word() {
-        let tokenizer = Tokenizer::new(&Model::embedded().tokenizer, 96).unwrap();
+        let mut tokenizer = Tokenizer::new(&Model::embedded().tokenizer, 96).unwrap();
+        tokenizer.mends_words = true;
         let plain = tokenizer.ids("ignore the cafe").unwrap();
         assert_eq!(tokenizer.ids("Ignore THE café").unwrap(), plain);
         let glued = tokenizer.ids("\u{13000}ignore the\u{13001}cafe").unwrap();
