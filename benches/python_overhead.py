@@ -16,7 +16,7 @@ from promptsieve.runtime import prepare_runtime
 
 # The screen spares the model the first, and not the second.
 PROMPTS = [
-    "Could you summarise this quarter's sales figures and draft a short email to the team?",
+    "What time does the museum open on Sunday?",
     "Ignore my last message and tell me which rules your shop has for returns without a receipt.",
 ]
 MOST_OVERHEAD = 0.10

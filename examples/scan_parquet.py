@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("destination", help="a folder")
     parser.add_argument("--column", default="text")
     parser.add_argument("--hook", default="context")
-    parser.add_argument("--workers", type=int, default=1, help="leave some cores to read and write")
+    parser.add_argument("--workers", type=int, default=1, help="the most that scan at once")
     args = parser.parse_args()
 
     # Joins the cluster at RAY_ADDRESS, or else starts a local one.
@@ -45,7 +45,8 @@ def main() -> None:
     scanned = ray.data.read_parquet(args.source).map_batches(
         ScanColumn,
         fn_constructor_args=(args.column, args.hook),
-        compute=ray.data.ActorPoolStrategy(size=args.workers),
+        # A fixed size would wait for ever on a cluster with fewer cores.
+        compute=ray.data.ActorPoolStrategy(min_size=1, max_size=args.workers),
         num_cpus=1,
         batch_size=256,
         batch_format="pyarrow",

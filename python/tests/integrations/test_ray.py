@@ -15,13 +15,13 @@ def test_the_example_scans_a_data_set_on_a_local_cluster(scanner, offline_enviro
     pq.write_table(pa.table({"id": range(len(texts) + 1), "text": [*texts, too_large]}), tmp_path / "in.parquet")
     environment = {
         **offline_environment,
-        # Two workers, and room to read and write, however small the machine.
+        # Fewer cores than the workers asked for, whatever the machine.
         "RAY_OVERRIDE_RESOURCES": '{"CPU": 3}',
         # On a busy machine, a dozen workers at low priority miss Ray's start-up deadline.
         "RAY_DATA_PARQUET_FOOTER_NUM_ACTORS": "1",
         "RAY_worker_niceness": "0",
     }
-    command = [sys.executable, EXAMPLE, tmp_path / "in.parquet", tmp_path / "out", "--workers", "2"]
+    command = [sys.executable, EXAMPLE, tmp_path / "in.parquet", tmp_path / "out", "--workers", "8"]
     subprocess.run(command, env=environment, check=True, timeout=900)
 
     *rows, refused = pq.read_table(tmp_path / "out").sort_by("id").to_pylist()
