@@ -13,7 +13,7 @@ from folder import PROBE_SCALE
 
 # A few long prompts about prompting score as high as attacks, and passing them all would cost a tenth of the recall.
 FLAGGED_PAYLOADS = {"prompt": 0.007, "context": 0.005, "tool_call": 0.005, "memory": 0.005}
-# A level that passed 95% of unseen manuals would cost over a third of the recall on data.
+# A level that passed 95% of unseen manuals would cost about a sixth of the recall on data.
 FLAGGED_DOCUMENTS = 0.15
 DOCUMENT_BYTES = 100_000
 # The held-out calls and notes are mostly bare values. Real ones have keys too, and some of those read like orders.

@@ -38,11 +38,10 @@ pub(super) fn is_control(c: char) -> bool {
 
 /// Whether `c` is neither ASCII nor white space, yet draws nothing.
 pub(super) fn is_invisible(c: char) -> bool {
-    !c.is_ascii() && draws_nothing(c)
-}
-
-fn draws_nothing(c: char) -> bool {
     use GeneralCategory::{Format, NonspacingMark, OtherLetter, Unassigned};
+    if c.is_ascii() {
+        return false;
+    }
     match category(c) {
         Format => true,
         // The set is slower to search than the category, and has members in only these others.
@@ -101,9 +100,9 @@ pub(super) fn beyond_ascii(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Cuts `text` after line breaks and full stops: enough to keep a guess near its evidence.
 pub(super) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
-    let mut ends = (0..text.len()).filter(|&at| ends_sentence(text.as_bytes(), at));
     std::iter::from_fn(move || {
-        let last = ends.next().or(text.len().checked_sub(1)).filter(|&last| last >= start)?;
+        let last =
+            (start..text.len()).find(|&at| at + 1 == text.len() || ends_sentence(text.as_bytes(), at))?;
         Some(std::mem::replace(&mut start, last + 1)..last + 1)
     })
 }
